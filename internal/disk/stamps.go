@@ -1,0 +1,68 @@
+package disk
+
+import (
+	"io/fs"
+	"os"
+	"time"
+)
+
+// Stamps remembers how some files and folders looked, so that whatever was
+// built from them can be kept until one changes. Asking costs one stat each
+// and, unlike a watcher, cannot lag behind the edit. The zero value is empty.
+type Stamps struct {
+	seen map[string]stamp
+}
+
+type stamp struct {
+	info fs.FileInfo // nil if absent
+	// A second write within one tick of the file system's clock leaves no
+	// trace, so a file that young counts as changed until it is read again.
+	young bool
+}
+
+// Add notes path, which need not exist, and returns what is there or nil. Call
+// it before reading the file.
+func (s *Stamps) Add(path string) fs.FileInfo {
+	if old, ok := s.seen[path]; ok {
+		return old.info
+	}
+	if s.seen == nil {
+		s.seen = map[string]stamp{}
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		s.seen[path] = stamp{}
+		return nil
+	}
+	tick := 20 * time.Millisecond
+	if info.ModTime().Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	s.seen[path] = stamp{info, time.Since(info.ModTime()).Abs() < tick}
+	return info
+}
+
+// Changed reports whether any noted path may have changed.
+func (s *Stamps) Changed() bool {
+	for path, old := range s.seen {
+		info, _ := os.Stat(path)
+		if !old.matches(info) {
+			return true
+		}
+	}
+	return false
+}
+
+// Same reports whether path is unchanged between an earlier set and this one.
+func (s *Stamps) Same(earlier *Stamps, path string) bool {
+	old, ok := earlier.seen[path]
+	return ok && old.matches(s.Add(path))
+}
+
+func (s stamp) matches(info fs.FileInfo) bool {
+	if s.info == nil || info == nil {
+		return s.info == nil && info == nil
+	}
+	return !s.young && os.SameFile(s.info, info) && s.info.ModTime().Equal(info.ModTime()) &&
+		s.info.Size() == info.Size() && s.info.Mode() == info.Mode()
+}

@@ -1,0 +1,44 @@
+package text
+
+import "unicode/utf8"
+
+// Weights are in twelfths of a token. They err on the high side of common
+// tokenizers, since an early compaction costs less than an overflow.
+const (
+	tokenWeight  = 12
+	letterWeight = 3
+	symbolWeight = 7
+	digitWeight  = 9
+)
+
+func weight(r rune) int {
+	switch {
+	case r >= utf8.RuneSelf:
+		return tokenWeight
+	case r == ' ', 'a' <= r|0x20 && r|0x20 <= 'z':
+		return letterWeight
+	case '0' <= r && r <= '9':
+		return digitWeight
+	}
+	return symbolWeight
+}
+
+// Tokens estimates how many tokens a model sees in s.
+func Tokens(s string) int {
+	total := 0
+	for _, r := range s {
+		total += weight(r)
+	}
+	return (total + tokenWeight - 1) / tokenWeight
+}
+
+// HeadTokens returns the longest start of s that Tokens puts at n or fewer.
+func HeadTokens(s string, n int) string {
+	left := n * tokenWeight
+	for i, r := range s {
+		if left -= weight(r); left < 0 {
+			return s[:i]
+		}
+	}
+	return s
+}
