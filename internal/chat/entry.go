@@ -12,7 +12,7 @@ const (
 
 // An Entry is one step of a transcript, in no provider's format.
 type Entry struct {
-	Role   Role         `json:"role"`
+	Role   Role         `json:"role,omitempty"`
 	Text   string       `json:"text,omitempty"`
 	Images []Attachment `json:"images,omitempty"`
 

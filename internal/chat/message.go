@@ -4,7 +4,14 @@
 // These types are stored as JSON, so their field tags are a storage format.
 package chat
 
-import "time"
+import (
+	"errors"
+	"time"
+)
+
+// ErrShutdown refuses a new message, or cancels a turn, because Pinza is
+// stopping. A message that was accepted is answered after the next start.
+var ErrShutdown = errors.New("the gateway is shutting down")
 
 // Channels whose caller waits on the line for its reply.
 const (
@@ -66,6 +73,9 @@ const (
 	Stopped  Outcome = "stopped"
 	Failed   Outcome = "failed"
 )
+
+// ToolFailed is the Reason of a command whose reply is its tool's error.
+const ToolFailed = "tool_error"
 
 // A Reply is the end of a message. Whatever the outcome, Text is for the sender.
 type Reply struct {

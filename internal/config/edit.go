@@ -75,6 +75,19 @@ func Edit(path string, change Change, check func(*Document) error) ([]string, er
 	return added(before.Warnings, after.Warnings), disk.Write(file, encoding.Encode(src), 0o600)
 }
 
+// Create writes a configuration, unless there is one.
+func Create(path, content string) error {
+	unlock, err := lockDir(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return disk.Write(path, []byte(content), 0o600)
+}
+
 // locate returns the file that holds keys, or their nearest parent, and the
 // keys as that file spells them.
 func (d *Document) locate(keys []string) (file string, inner []string, err error) {

@@ -196,6 +196,9 @@ func Move(n *json5.Node, from, to string) {
 	if value == nil {
 		return
 	}
+	for depth := len(source) - 1; depth > 0 && len(n.Get(source[:depth]...).Members) == 0; depth-- {
+		n.Get(source[:depth-1]...).Take(source[depth-1]) // or the emptied parent would be warned of
+	}
 	for _, key := range slices.Backward(target) {
 		wrapper := &json5.Node{Kind: json5.Object, File: value.File, Line: value.Line}
 		wrapper.Put(key, value)

@@ -42,3 +42,16 @@ func HeadTokens(s string, n int) string {
 	}
 	return s
 }
+
+// TailTokens returns the longest end of s that Tokens puts at n or fewer.
+func TailTokens(s string, n int) string {
+	i := len(s)
+	for left := n * tokenWeight; i > 0; {
+		r, size := utf8.DecodeLastRuneInString(s[:i])
+		if left -= weight(r); left < 0 {
+			break
+		}
+		i -= size
+	}
+	return s[i:]
+}

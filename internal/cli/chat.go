@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/peterh/liner"
+
+	"pinza/internal/chat"
+	"pinza/internal/dispatch"
+	"pinza/internal/gateway"
+	"pinza/internal/model"
+)
+
+// terminalChat is the program without a command.
+func (a *app) terminalChat(ctx context.Context, session string) error {
+	target := gateway.Target{Agent: a.agent, Session: session}
+	ref, err := call(ctx, a, gateway.FindModel, gateway.FindModelRequest{Agent: a.agent}, nil)
+	if err != nil {
+		return err
+	}
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		if ref == "" {
+			return model.ErrNoModel
+		}
+		return a.pipedChat(ctx, target)
+	}
+	editor := a.openEditor()
+	defer editor.Close()
+	if ref == "" {
+		if ref, err = a.askForModel(ctx, editor); err != nil {
+			return err
+		}
+	}
+	aside("Pinza, on %s. /help lists commands, Ctrl-C stops a turn, Ctrl-D leaves.", ref)
+	for {
+		a.showMissed(ctx, target)
+		line, err := editor.message(ctx)
+		switch {
+		case errors.Is(err, liner.ErrPromptAborted), err == nil && line == "":
+			continue
+		case errors.Is(err, io.EOF), ctx.Err() != nil, line == "/exit", line == "/quit":
+			printf("")
+			return nil
+		case err != nil:
+			return err
+		}
+		if err := a.streamTurn(ctx, gateway.ChatRequest{Target: target, Text: line}); err != nil {
+			warnf("%v", err)
+		}
+		printf("")
+	}
+}
+
+// pipedChat takes each line of standard input as a message.
+func (a *app) pipedChat(ctx context.Context, target gateway.Target) error {
+	var failed error
+	lines := bufio.NewScanner(os.Stdin)
+	lines.Buffer(nil, 2*dispatch.MaxTextBytes)
+	for lines.Scan() && ctx.Err() == nil {
+		if line := strings.TrimSpace(lines.Text()); line == "/exit" || line == "/quit" {
+			break
+		} else if line == "" {
+			continue
+		}
+		if err := a.oneTurn(ctx, gateway.ChatRequest{Target: target, Text: lines.Text()}); errors.Is(err, errReported) {
+			failed = err
+		} else if err != nil {
+			return err
+		}
+	}
+	return cmp.Or(lines.Err(), failed)
+}
+
+// streamTurn shows a turn as it happens.
+func (a *app) streamTurn(ctx context.Context, req gateway.ChatRequest) error {
+	var scroll chat.Scroll
+	midLine := false
+	put := func(s string) {
+		if !midLine {
+			s = strings.TrimLeft(s, "\n")
+		}
+		write(os.Stdout, s)
+		midLine = midLine || s != ""
+	}
+	endLine := func() {
+		if midLine {
+			printf("")
+			midLine = false
+		}
+	}
+	reply, err := a.say(ctx, req, func(e chat.Event) {
+		if put(scroll.Add(e)); e.Kind != chat.TextEvent {
+			endLine()
+			showActivity(e)
+		}
+	})
+	if err == nil {
+		put(scroll.Finish(reply.Text))
+	}
+	endLine()
+	for _, notice := range reply.Notices {
+		aside("%s", notice)
+	}
+	return err
+}

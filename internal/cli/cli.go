@@ -1,0 +1,103 @@
+// Package cli is the command line. A command parses its flags, calls one
+// operation and prints the result; the work is done elsewhere.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"pinza/internal/gateway"
+	"pinza/internal/setup"
+)
+
+// Exit codes.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// An app is one run of the program.
+type app struct {
+	state setup.State
+	agent string // --agent
+	json  bool   // --json
+
+	link
+	parsed bool // the command line was right, so an error is a failure
+}
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("reported")
+
+// A usageError is a command line that parses but makes no sense.
+type usageError struct{ error }
+
+// Run runs a command line and returns the exit code.
+func Run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	a := &app{}
+	root := a.rootCommand()
+	root.SetArgs(args[1:])
+	cmd, err := root.ExecuteContextC(ctx)
+	err = errors.Join(err, a.release(ctx))
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errReported):
+		return exitFailure
+	case !a.parsed || errors.As(err, new(usageError)):
+		fmt.Fprintf(os.Stderr, "pinza: %v\nSee `%s --help`.\n", err, cmd.CommandPath())
+		return exitUsage
+	}
+	warnf("pinza: %v", err)
+	return exitFailure
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	var session string
+	root := &cobra.Command{
+		Use:     "pinza",
+		Short:   "Pinza connects your chats to your AI agents. With no command, it chats here.",
+		Version: gateway.Version(),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.terminalChat(cmd.Context(), session) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := cmd.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			a.parsed = true
+			a.state, err = setup.Locate()
+			return err
+		},
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.Flags().StringVar(&session, "session-id", "", "the session to chat in (default main)")
+	root.PersistentFlags().StringVar(&a.agent, "agent", "", "the agent to use")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
+	root.AddCommand(
+		a.agentCommand(),
+		a.configCommand(),
+		a.gatewayCommand(),
+		a.logsCommand(),
+		a.sessionsCommand(),
+		a.skillsCommand(),
+		a.statusCommand(),
+	)
+	return root
+}
+
+// group returns a command that only holds others. Cobra's default for one
+// would answer a mistyped subcommand with help and success.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
+		return usageError{fmt.Errorf("%s needs a subcommand", use)}
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pinza/internal/gateway"
+	"pinza/internal/skill"
+	"pinza/internal/text"
+)
+
+func (a *app) skillsCommand() *cobra.Command {
+	withReport := func(run func(gateway.SkillsReport, []string) error) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			report, err := call(cmd.Context(), a, gateway.Skills, gateway.Target{Agent: a.agent}, nil)
+			if err != nil {
+				return err
+			}
+			return run(report, args)
+		}
+	}
+	var eligible, verbose bool
+	listSkills := withReport(func(report gateway.SkillsReport, _ []string) error {
+		report.Skills = slices.DeleteFunc(report.Skills, func(s *skill.Skill) bool { return eligible && !s.Eligible })
+		return a.show(report, func() { printSkills(report.Skills, verbose) })
+	})
+	cmd := &cobra.Command{Use: "skills", Short: "List and check skills", Args: cobra.NoArgs, RunE: listSkills}
+	list := &cobra.Command{Use: "list", Short: "List skills, in use or not", Args: cobra.NoArgs, RunE: listSkills}
+	for _, each := range []*cobra.Command{cmd, list} {
+		each.Flags().BoolVar(&eligible, "eligible", false, "only those in use")
+		each.Flags().BoolVarP(&verbose, "verbose", "v", false, "with their locations")
+	}
+	cmd.AddCommand(list,
+		&cobra.Command{Use: "info NAME", Short: "Show one skill", Args: cobra.ExactArgs(1), RunE: withReport(a.skillInfo)},
+		&cobra.Command{Use: "check", Short: "Say why skills are not in use", Args: cobra.NoArgs,
+			RunE: withReport(func(report gateway.SkillsReport, _ []string) error {
+				return a.show(report, func() { printSkillCheck(report.Skills) })
+			})},
+	)
+	return cmd
+}
+
+func printSkills(skills []*skill.Skill, verbose bool) {
+	t := table{{"SKILL", "SOURCE", "DESCRIPTION"}}
+	for _, s := range skills {
+		about := text.Line(s.Description, 70)
+		if !s.Eligible {
+			about = "not in use: " + s.Reason
+		}
+		if t.add(s.Name, s.Source, about); verbose {
+			t.add("", "", s.Location)
+		}
+	}
+	t.print()
+}
+
+func printSkillCheck(skills []*skill.Skill) {
+	inUse := 0
+	for _, s := range skills {
+		if s.Eligible {
+			inUse++
+		}
+		if !s.Eligible || len(s.Warnings) > 0 {
+			printf("%s  %s", s.Name, s.Location)
+		}
+		if !s.Eligible {
+			printf("  not in use: %s", s.Reason)
+		}
+		for _, warning := range s.Warnings {
+			printf("  warning: %s", warning)
+		}
+	}
+	printf("%d of %d skills are in use.", inUse, len(skills))
+}
+
+// skillInfo shows every skill of that name, the one that wins first.
+func (a *app) skillInfo(report gateway.SkillsReport, args []string) error {
+	named := slices.DeleteFunc(report.Skills, func(s *skill.Skill) bool {
+		return text.Fold(s.Name) != text.Fold(args[0]) && s.Command != args[0]
+	})
+	if len(named) == 0 {
+		return fmt.Errorf("there is no skill %q; `pinza skills list` lists them", args[0])
+	}
+	return a.show(struct {
+		*skill.Skill
+		Skills []*skill.Skill `json:"skills"`
+	}{named[0], named}, func() {
+		for i, s := range named {
+			if i > 0 {
+				printf("")
+			}
+			printSkill(s)
+		}
+	})
+}
+
+func printSkill(s *skill.Skill) {
+	status, command := "in use", ""
+	if !s.Eligible {
+		status = "not in use: " + s.Reason
+	}
+	if s.Command != "" {
+		command = "/" + s.Command
+	}
+	t := table{
+		{"Name", s.Name}, {"Description", s.Description}, {"Status", status}, {"Command", command},
+		{"Location", s.Location}, {"Source", s.Source}, {"Homepage", s.Homepage}, {"Runs", s.CommandTool},
+		{"Programs", strings.Join(s.Requires.Bins, ", ")}, {"One of", strings.Join(s.Requires.AnyBins, ", ")},
+		{"Variables", cmp.Or(strings.Join(s.Requires.Env, ", "), s.PrimaryEnv)},
+		{"Config", strings.Join(s.Requires.Config, ", ")}, {"Systems", strings.Join(s.Requires.OS, ", ")},
+	}
+	t = slices.DeleteFunc(t, func(row []string) bool { return row[1] == "" })
+	for _, warning := range s.Warnings {
+		t.add("Warning", warning)
+	}
+	t.print()
+}

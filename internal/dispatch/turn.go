@@ -1,0 +1,161 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"pinza/internal/agent"
+	"pinza/internal/chat"
+	"pinza/internal/lang"
+	"pinza/internal/mailbox"
+	"pinza/internal/model"
+	"pinza/internal/session"
+	"pinza/internal/store"
+)
+
+// maxAttempts keeps a message that crashes Pinza from doing so for ever.
+const maxAttempts = 10
+
+// A turn is one claimed message on its way to an outcome. It is the agent's Journal.
+type turn struct {
+	*Dispatcher
+	agent.Turn
+	claim *mailbox.Claim
+	setup *Setup
+	agent *agent.Agent
+	// instant turns run beside their session's lane, so they must not save it.
+	instant bool
+}
+
+var (
+	stopped = lang.Phrase{EN: "Stopped.", ES: "Detenido.", ZH: "已停止。"}
+	broke   = lang.Phrase{EN: "Something went wrong: %v", ES: "Algo salió mal: %v", ZH: "出错了：%v"}
+	gaveUp  = lang.Phrase{
+		EN: "Pinza was restarted %d times while it worked on this message, so I gave up on it.",
+		ES: "Pinza se reinició %d veces mientras atendía este mensaje, así que lo he dejado.",
+		ZH: "处理这条消息期间 Pinza 重启了 %d 次，已放弃。",
+	}
+)
+
+// handle takes a message to its outcome, which commits together with the
+// transcript and the reply.
+func (d *Dispatcher) handle(ctx context.Context, claim *mailbox.Claim) {
+	start := time.Now()
+	t := &turn{Dispatcher: d, claim: claim, setup: d.setup(), instant: claim.Lane != claim.Message.Session}
+	t.Turn = agent.Turn{ID: claim.ID, Message: claim.Message, Journal: t}
+
+	reply, err := t.answer(ctx)
+	if err != nil && errors.Is(context.Cause(ctx), chat.ErrShutdown) {
+		return // still pending, and resumed at the next start
+	}
+	reply = t.conclude(reply, err)
+	claim.Complete(reply, func(tx *store.Tx) error {
+		_, err := t.save(tx)
+		return err
+	})
+	d.log.Info("turn", "id", claim.ID, "session", reply.Session, "outcome", string(reply.Outcome), "reason", reply.Reason,
+		"modelCalls", reply.ModelCalls, "ms", time.Since(start).Milliseconds())
+}
+
+func (t *turn) answer(ctx context.Context) (reply chat.Reply, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.log.Error("a turn panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			err = errors.New("an internal error, which `pinza logs` shows")
+		}
+	}()
+	if err := t.open(ctx); err != nil {
+		return reply, err
+	}
+	switch name, args, isCommand := parseCommand(t.Message.Text); {
+	case ctx.Err() != nil:
+		return reply, context.Cause(ctx)
+	case t.claim.Attempts > maxAttempts:
+		return reply, gaveUp.Err(maxAttempts)
+	case isCommand:
+		return t.command(ctx, name, args)
+	}
+	if t.setup.Queue.Mode == "collect" && t.Session.Turn(t.ID) == nil {
+		t.Along = t.claim.Join(t.mayJoin)
+	}
+	return t.agent.Run(ctx, t.Turn)
+}
+
+// open finds the turn's session, agent and language.
+func (t *turn) open(ctx context.Context) (err error) {
+	if t.Session, err = session.Load(context.WithoutCancel(ctx), t.db, t.Message.Session); err != nil {
+		return err
+	}
+	t.Session.Agent = t.Message.Agent
+	if _, _, isCommand := parseCommand(t.Message.Text); !isCommand {
+		t.Session.Language = cmp.Or(lang.Detect(t.Message.Text), t.Session.Language)
+	}
+	t.Language = cmp.Or(t.setup.Language, t.Session.Language)
+	t.agent, err = t.setup.Agent(t.Message.Agent)
+	return err
+}
+
+// conclude gives every ending an outcome, a reason and words for the sender.
+func (t *turn) conclude(reply chat.Reply, err error) chat.Reply {
+	reply.Session = t.Message.Session
+	explained, isExplained := errors.AsType[lang.Error](err)
+	switch {
+	case err == nil:
+		reply.Outcome = cmp.Or(reply.Outcome, chat.Answered)
+		return reply
+	case errors.Is(err, mailbox.ErrStopped):
+		reply.Outcome, reply.Reason, reply.Text = chat.Stopped, "stopped", stopped.In(t.Language)
+		return reply
+	case isExplained:
+		reply.Text = explained.Explain(t.Language)
+	default:
+		reply.Text = broke.In(t.Language, err)
+	}
+	reply.Outcome, reply.Reason = cmp.Or(reply.Outcome, chat.Failed), cmp.Or(reply.Reason, err.Error())
+	if e, ok := errors.AsType[*model.Error](err); ok {
+		reply.Reason = e.Model + ": " + string(e.Kind) // its detail may quote the server
+	}
+	return reply
+}
+
+func (t *turn) save(tx *store.Tx) (committed func(), err error) {
+	if t.instant || t.Session == nil {
+		return func() {}, nil
+	}
+	return t.Session.Save(tx)
+}
+
+// Commit implements agent.Journal.
+func (t *turn) Commit() error {
+	var committed func()
+	err := t.claim.Progress(func(tx *store.Tx) (err error) {
+		committed, err = t.save(tx)
+		return err
+	})
+	if err == nil {
+		committed()
+	}
+	return err
+}
+
+// Steering implements agent.Journal.
+func (t *turn) Steering() []chat.Message {
+	if mode := t.setup.Queue.Mode; mode != "" && mode != "steer" {
+		return nil
+	}
+	return t.claim.Join(t.mayJoin)
+}
+
+// mayJoin lets in only what the same person said in the same place, since the
+// turn runs with its first sender's rights and answers there.
+func (t *turn) mayJoin(m chat.Message) bool {
+	_, _, isCommand := parseCommand(m.Text)
+	return !isCommand && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model
+}
+
+// Emit implements agent.Journal.
+func (t *turn) Emit(event chat.Event) { t.claim.Emit(event) }

@@ -1,0 +1,102 @@
+package gateway
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"pinza/internal/agent"
+	"pinza/internal/disk"
+	"pinza/internal/dispatch"
+	"pinza/internal/media"
+	"pinza/internal/model"
+	"pinza/internal/model/ollama"
+	"pinza/internal/model/openai"
+	"pinza/internal/prompt"
+	"pinza/internal/skill"
+	"pinza/internal/tool"
+	"pinza/internal/tool/files"
+	"pinza/internal/tool/shell"
+	"pinza/internal/workspace"
+)
+
+// An assembly is all that one version of the configuration is made into. It
+// owns no goroutine and no file, so a reload only swaps a pointer.
+type assembly struct {
+	dispatch.Setup
+	settings *settings
+	models   *model.Pool
+}
+
+func (g *Gateway) assemble(s *settings) *assembly {
+	a := &assembly{settings: s, Setup: dispatch.Setup{
+		Agents: map[string]*agent.Agent{}, Default: s.defaultAgent, Language: s.Language, Queue: s.Messages.Queue,
+	}}
+	a.models = model.NewPool(model.Options{
+		Config: s.Models, Tuning: s.Agents.Defaults.Models, Getenv: s.doc.Env.Get, Client: g.client, Log: g.log,
+		Record: func(r model.Record) { model.Ledger{DB: g.db}.Record(r) },
+		Protocols: map[string]func(model.Endpoint) model.Provider{
+			"openai-completions": openai.New,
+			"ollama":             ollama.New,
+		},
+	})
+	host, _ := os.Hostname()
+	for _, as := range s.agents {
+		a.Agents[as.id] = &agent.Agent{
+			ID: as.id, Config: as.Config, Models: a.models, Owners: s.Commands.Owners, Log: g.log,
+			Files:   &workspace.Workspace{Dir: as.Workspace, Bare: as.SkipBootstrap},
+			Skills:  g.library(s, as),
+			Tools:   g.toolBox(s, as),
+			Runtime: prompt.Runtime{Host: host, OS: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()},
+		}
+		a.warnOfModels(as)
+	}
+	return a
+}
+
+// warnOfModels warns and does not fail, since a gateway with no usable model
+// still runs commands.
+func (a *assembly) warnOfModels(as agentSettings) {
+	doc := a.settings.doc
+	for _, name := range append([]string{as.Model.Primary, as.Compaction.Model}, as.Model.Fallbacks...) {
+		e, unusable := errors.AsType[*model.Error](a.models.Check(name))
+		if name == "" || !unusable {
+			continue
+		}
+		if warning := "model " + e.Model + ": " + e.Detail; !slices.Contains(doc.Warnings, warning) {
+			doc.Warnings = append(doc.Warnings, warning)
+		}
+	}
+}
+
+func (g *Gateway) library(s *settings, as agentSettings) *skill.Library {
+	roots := []skill.Root{
+		{Source: "workspace", Dir: filepath.Join(as.Workspace, "skills")},
+		{Source: "project", Dir: filepath.Join(as.Workspace, ".agents", "skills")},
+		{Source: "personal", Dir: disk.Abs("/", "~/.agents/skills"), FollowLinks: true},
+		{Source: "managed", Dir: g.state.Path("skills"), FollowLinks: true},
+		{Source: skill.Bundled, Dir: g.bundledDir()},
+	}
+	for _, dir := range s.Skills.Load.ExtraDirs {
+		roots = append(roots, skill.Root{Source: "extra", Dir: dir})
+	}
+	return &skill.Library{
+		Roots: roots, Config: &s.Skills, Only: as.Skills, Reserved: dispatch.CommandNames(),
+		Path: as.Tools.Exec.Path(s.doc.Env.Get("PATH")), Getenv: s.doc.Env.Get, IsSet: s.isSet, Prepare: g.unpackSkills,
+	}
+}
+
+func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
+	spill := tool.Spill{Dir: g.state.Path("tool-output"), Log: g.log}
+	return tool.NewBox(tool.Policy{s.Tools.Rules, as.Tools.Rules}, spill, slices.Concat(
+		files.Files{Config: as.Tools.FS, StateDir: string(g.state), Readable: []string{spill.Dir}, Media: g.media()}.Tools(),
+		shell.Shell{Config: as.Tools.Exec, Env: s.doc.Env.ForCommands(), Processes: &g.processes}.Tools(),
+		as.Tools.Web.Tools(s.doc.Env.Get),
+		[]*tool.Tool{agent.StatusTool()},
+	)...)
+}
+
+func (g *Gateway) bundledDir() string  { return g.state.Path("bundled") }
+func (g *Gateway) media() media.Folder { return media.Folder(g.state.Path("media")) }

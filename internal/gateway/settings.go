@@ -1,0 +1,187 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pinza/internal/agent"
+	"pinza/internal/config"
+	"pinza/internal/disk"
+	"pinza/internal/dispatch"
+	"pinza/internal/json5"
+	"pinza/internal/lang"
+	"pinza/internal/model"
+	"pinza/internal/server"
+	"pinza/internal/setup"
+	"pinza/internal/skill"
+	"pinza/internal/tool"
+	"pinza/internal/tool/files"
+	"pinza/internal/tool/shell"
+	"pinza/internal/tool/web"
+)
+
+// settings is the whole configuration: each feature's own type, at its key.
+type settings struct {
+	Language lang.Code     `key:"language"`
+	Gateway  server.Config `key:"gateway"`
+	Models   model.Config  `key:"models"`
+	Tools    toolSettings  `key:"tools"`
+	Skills   skill.Config  `key:"skills"`
+	Agents   struct {
+		Defaults struct {
+			agent.Config
+			Models      map[string]model.Tuning `key:"models"`
+			SystemAgent struct {
+				AgentID string `key:"agentId"`
+			} `key:"systemAgent"`
+		} `key:"defaults"`
+		Entries *json5.Node `key:"entries"` // each is decoded over the defaults
+	} `key:"agents"`
+	Messages struct {
+		Queue dispatch.QueueConfig `key:"queue"`
+	} `key:"messages"`
+	Commands struct {
+		Owners []string `key:"ownerAllowFrom"`
+	} `key:"commands"`
+	Logging struct {
+		Level string `key:"level" enum:"trace,debug,info,warn,error,fatal,silent"`
+	} `key:"logging"`
+
+	doc          *config.Document
+	agents       []agentSettings
+	defaultAgent string
+}
+
+type toolSettings struct {
+	tool.Rules
+	Exec shell.Config `key:"exec"`
+	FS   files.Config `key:"fs"`
+	Web  web.Config   `key:"web"`
+}
+
+type agentSettings struct {
+	agent.Config
+	Tools   toolSettings `key:"tools"`
+	Default bool         `key:"default"`
+
+	id string
+}
+
+// decodeSettings reads a loaded document, and reports all of its faults.
+func decodeSettings(doc *config.Document) (*settings, error) {
+	s := &settings{doc: doc}
+	err := errors.Join(modernize(doc), doc.Decode(doc.Root, "", s))
+	if err = errors.Join(err, s.decodeAgents()); err != nil {
+		return nil, err
+	}
+	auth := &s.Gateway.Auth
+	if !auth.Token.IsSet() {
+		auth.Token = config.PlainSecret(setup.TokenFrom(doc.Env.Get))
+	}
+	if !auth.Password.IsSet() {
+		auth.Password = config.PlainSecret(doc.Env.Get("OPENCLAW_GATEWAY_PASSWORD"))
+	}
+	if auth.Mode == "none" || auth.Mode == "trusted-proxy" {
+		doc.Warnf(doc.Root.Get("gateway", "auth", "mode"), "gateway.auth.mode %q has no effect in Pinza, which always asks for the token", auth.Mode)
+	}
+	for i, dir := range s.Skills.Load.ExtraDirs {
+		s.Skills.Load.ExtraDirs[i] = disk.Abs(filepath.Dir(doc.Path), dir)
+	}
+	return s, nil
+}
+
+func (s *settings) decodeAgents() error {
+	entries := s.Agents.Entries
+	if entries != nil && entries.Kind != json5.Object {
+		return entries.Errorf("agents.entries: expected an object, found %s", entries.Kind)
+	}
+	members := []json5.Member{{Key: "main"}}
+	if entries != nil && len(entries.Members) > 0 {
+		members = entries.Members
+	}
+	var errs []error
+	for _, m := range members {
+		a, err := s.decodeAgent(m)
+		if a.Default && s.defaultAgent == "" || len(members) == 1 {
+			s.defaultAgent = a.id
+		}
+		s.agents, errs = append(s.agents, a), append(errs, err)
+	}
+	named := strings.ToLower(s.Agents.Defaults.SystemAgent.AgentID)
+	if s.defaultAgent = cmp.Or(named, s.defaultAgent); s.defaultAgent == "" && s.hasAgent("main") {
+		s.defaultAgent = "main"
+	}
+	if named != "" && !s.hasAgent(named) {
+		errs = append(errs, s.doc.Root.Get("agents", "defaults", "systemAgent").Errorf("agents.defaults.systemAgent.agentId: there is no agent %q", named))
+	}
+	for i := range s.agents {
+		s.agents[i].Workspace = s.workspaceOf(s.agents[i])
+	}
+	return errors.Join(errs...)
+}
+
+func (s *settings) hasAgent(id string) bool {
+	return slices.ContainsFunc(s.agents, func(a agentSettings) bool { return a.id == id })
+}
+
+func (s *settings) decodeAgent(m json5.Member) (agentSettings, error) {
+	defaults, key := s.Agents.Defaults.Config, "agents.entries."+m.Key
+	a := agentSettings{Config: defaults, Tools: s.Tools, id: strings.ToLower(m.Key)}
+	a.Workspace, a.Tools.Rules = "", tool.Rules{}
+	if m.Value.Get("model") != nil {
+		a.Model.Fallbacks = nil // an agent with its own model has only the fallbacks that it lists
+	}
+	switch {
+	case a.id == "" || strings.Trim(a.id, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "":
+		return a, m.Value.Errorf("%s: an agent's id has only letters, digits, - and _", key)
+	case s.hasAgent(a.id):
+		return a, m.Value.Errorf("%s: another agent has this id", key)
+	}
+	return a, s.doc.Decode(m.Value, key, &a)
+}
+
+func (s *settings) workspaceOf(a agentSettings) string {
+	state, common := filepath.Dir(s.doc.Path), s.Agents.Defaults.Workspace
+	lone := disk.Abs(state, cmp.Or(common, "workspace"))
+	own := filepath.Join(state, "workspace-"+a.id)
+	if common != "" {
+		own = filepath.Join(lone, a.id)
+	}
+	switch {
+	case a.Workspace != "":
+		return disk.Abs(state, a.Workspace)
+	case len(s.agents) == 1:
+		return lone
+	case a.id == s.defaultAgent && !exists(own) && exists(filepath.Join(lone, "AGENTS.md")):
+		return lone // a second agent must not cost the first its memory
+	}
+	return own
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// isSet reports whether a skill's gate on a configuration key is met.
+func (s *settings) isSet(key string) bool {
+	keys, _ := config.SplitKey(key)
+	return keys != nil && s.doc.Root.Get(keys...).Truthy()
+}
+
+func (s *settings) logLevel() slog.Level {
+	switch s.Logging.Level {
+	case "trace", "debug":
+		return slog.LevelDebug
+	case "warn":
+		return slog.LevelWarn
+	case "error", "fatal", "silent":
+		return slog.LevelError
+	}
+	return slog.LevelInfo
+}

@@ -1,0 +1,63 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"pinza/internal/mailbox"
+	"pinza/internal/model"
+	"pinza/internal/session"
+)
+
+// A StatusReport is the state folder as its owner sees it.
+type StatusReport struct {
+	Version  string `json:"version"`
+	StateDir string `json:"stateDir"`
+	Gateway  struct {
+		Running bool      `json:"running"`
+		PID     int       `json:"pid,omitempty"`
+		URL     string    `json:"url,omitempty"`
+		Since   time.Time `json:"since,omitzero"`
+	} `json:"gateway"`
+	Config struct {
+		Path     string   `json:"path"`
+		Error    string   `json:"error,omitempty"` // the last good one is in use
+		Warnings []string `json:"warnings"`
+	} `json:"config"`
+	Agents      []AgentStatus `json:"agents"`
+	Sessions    int           `json:"sessions"`
+	Pending     int           `json:"pendingMessages"`
+	Undelivered int           `json:"undeliveredReplies"`
+	Usage       []model.Total `json:"usage"` // in the last 24 hours
+}
+
+// An AgentStatus describes one agent.
+type AgentStatus struct {
+	ID        string   `json:"id"`
+	Default   bool     `json:"default"`
+	Model     string   `json:"model"`
+	Fallbacks []string `json:"fallbacks,omitempty"`
+	Workspace string   `json:"workspace"`
+	Skills    int      `json:"skills"` // in use
+}
+
+func (g *Gateway) status(ctx context.Context, _ struct{}) (StatusReport, error) {
+	live := g.live.Load()
+	r := StatusReport{Version: Version(), StateDir: string(g.state), Pending: g.dispatcher.Pending()}
+	if g.daemon {
+		r.Gateway.Running, r.Gateway.PID, r.Gateway.URL, r.Gateway.Since = true, os.Getpid(), "http://"+g.address, g.started
+	}
+	r.Config.Path, r.Config.Error, r.Config.Warnings = g.state.Config(), g.configError(), append([]string{}, g.Warnings()...)
+	for _, id := range live.IDs() {
+		a := live.Agents[id]
+		r.Agents = append(r.Agents, AgentStatus{id, id == live.Default, a.Config.Model.Primary, a.Config.Model.Fallbacks,
+			a.Files.Dir, len(a.Skills.Catalog().InUse)})
+	}
+	var errs [3]error
+	r.Sessions, errs[0] = session.Count(ctx, g.db)
+	r.Undelivered, errs[1] = mailbox.Outbox{DB: g.db}.Count(ctx)
+	r.Usage, errs[2] = model.Ledger{DB: g.db}.Totals(ctx, time.Now().Add(-24*time.Hour), "")
+	return r, errors.Join(errs[:]...)
+}

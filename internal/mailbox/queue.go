@@ -1,0 +1,111 @@
+package mailbox
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"pinza/internal/chat"
+	"pinza/internal/store"
+)
+
+// An Item is a message in the inbox.
+type Item struct {
+	ID       int64
+	Lane     string
+	Message  chat.Message
+	Attempts int   // 1, and one more for each restart that found it running
+	Joined   int64 // the item whose turn took it in, or 0
+	// Reply is set by Put if the message came before and has ended.
+	Reply *chat.Reply
+}
+
+// A Queue is where the mailbox keeps its promises. Each method returns once
+// its work is durable, and runs also in the same transaction.
+type Queue interface {
+	// Put stores new items and sets their IDs.
+	Put(items []*Item) error
+	// Pending returns the items that have not ended, oldest first.
+	Pending(ctx context.Context) ([]Item, error)
+	// Retry counts another attempt at an item.
+	Retry(id int64) error
+	// Progress records that a turn has taken in more items.
+	Progress(head int64, joined []int64, also func(*store.Tx) error) error
+	// Complete ends a turn's items and puts its reply in the outbox.
+	Complete(head *Item, joined []int64, reply chat.Reply, also func(*store.Tx) error) error
+}
+
+// Inbox is the Queue in SQLite.
+type Inbox struct{ DB *store.DB }
+
+func origin(m chat.Message) string {
+	return strings.Join([]string{m.From.Channel, m.From.Account, m.From.Chat, m.ID}, "\x1f")
+}
+
+// Put implements Queue.
+func (in Inbox) Put(items []*Item) error {
+	return in.DB.Write(func(tx *store.Tx) (err error) {
+		for _, item := range items {
+			item.ID, err = tx.Insert(`INSERT INTO inbox (origin, lane, message, received_at) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+				origin(item.Message), item.Lane, store.JSON{V: &item.Message}, time.Now().UnixMilli())
+			if err == nil && item.ID == 0 {
+				_, err = store.Get(context.Background(), tx, []any{&item.ID, store.JSON{V: &item.Reply}},
+					`SELECT id, reply FROM inbox WHERE origin = ?`, origin(item.Message))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Pending implements Queue.
+func (in Inbox) Pending(ctx context.Context) ([]Item, error) {
+	return store.All(ctx, in.DB, func(row store.Row, item *Item) error {
+		return row.Scan(&item.ID, &item.Lane, store.JSON{V: &item.Message}, &item.Attempts, &item.Joined)
+	}, `SELECT id, lane, message, attempts, coalesce(joined, 0) FROM inbox WHERE outcome IS NULL ORDER BY id`)
+}
+
+// Retry implements Queue.
+func (in Inbox) Retry(id int64) error {
+	return in.DB.Write(func(tx *store.Tx) error {
+		return tx.Exec(`UPDATE inbox SET attempts = attempts + 1 WHERE id = ?`, id)
+	})
+}
+
+// Progress implements Queue.
+func (in Inbox) Progress(head int64, joined []int64, also func(*store.Tx) error) error {
+	return in.DB.Write(func(tx *store.Tx) error {
+		if err := join(tx, head, joined); err != nil {
+			return err
+		}
+		return also(tx)
+	})
+}
+
+func join(tx *store.Tx, head int64, joined []int64) error {
+	for _, id := range joined {
+		if err := tx.Exec(`UPDATE inbox SET joined = ? WHERE id = ?`, head, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Complete implements Queue.
+func (in Inbox) Complete(head *Item, joined []int64, reply chat.Reply, also func(*store.Tx) error) error {
+	return in.Progress(head.ID, joined, func(tx *store.Tx) error {
+		for _, id := range append([]int64{head.ID}, joined...) {
+			err := tx.Exec(`UPDATE inbox SET outcome = ?, reason = ?, reply = ?, finished_at = ? WHERE id = ?`,
+				string(reply.Outcome), reply.Reason, store.JSON{V: &reply}, time.Now().UnixMilli(), id)
+			if err != nil {
+				return err
+			}
+		}
+		if err := enqueue(tx, head.ID, head.Message.From, reply.Text); err != nil {
+			return err
+		}
+		return also(tx)
+	})
+}

@@ -1,0 +1,62 @@
+// Package media keeps the files that come with messages, so that a transcript
+// holds a path and not megabytes.
+package media
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"pinza/internal/chat"
+	"pinza/internal/disk"
+)
+
+// Limits on the images of one message.
+const (
+	MaxImageBytes = 10 << 20
+	MaxImages     = 8
+)
+
+// ErrNotImage refuses data in no format that models read.
+var ErrNotImage = errors.New("it is not a PNG, JPEG, GIF or WebP image")
+
+// A Folder stores each file once, under the hash of its content.
+type Folder string
+
+// SaveImage stores an image durably. Its type comes from its content, whatever
+// its sender claimed.
+func (f Folder) SaveImage(data []byte) (chat.Attachment, error) {
+	mime := http.DetectContentType(data)
+	switch {
+	case mime != "image/png" && mime != "image/jpeg" && mime != "image/gif" && mime != "image/webp":
+		return chat.Attachment{}, ErrNotImage
+	case len(data) > MaxImageBytes:
+		return chat.Attachment{}, fmt.Errorf("the image has %d bytes; the limit is %d", len(data), MaxImageBytes)
+	}
+	sum := sha256.Sum256(data)
+	image := chat.Attachment{MIME: mime, Path: filepath.Join(string(f), fmt.Sprintf("%x.%s", sum[:16], strings.TrimPrefix(mime, "image/")))}
+	if _, err := os.Stat(image.Path); err == nil {
+		return image, nil
+	}
+	return image, disk.Write(image.Path, data, 0o600)
+}
+
+// SaveImages stores the images of one message.
+func (f Folder) SaveImages(images [][]byte) ([]chat.Attachment, error) {
+	if len(images) > MaxImages {
+		return nil, fmt.Errorf("the message has %d images; the limit is %d", len(images), MaxImages)
+	}
+	var saved []chat.Attachment
+	for i, data := range images {
+		image, err := f.SaveImage(data)
+		if err != nil {
+			return nil, fmt.Errorf("image %d: %w", i+1, err)
+		}
+		saved = append(saved, image)
+	}
+	return saved, nil
+}

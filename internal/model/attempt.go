@@ -1,0 +1,73 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"pinza/internal/chat"
+)
+
+// attempt makes one call, and records it whatever comes of it.
+func (p *Pool) attempt(ctx context.Context, call Call, result *Result) error {
+	info, req := result.Model, call.Request
+	if req.Model = info; info.NoTools {
+		req.Tools, req.Entries = nil, withoutTools(req.Entries)
+	}
+	req.Entries = wellFormed(req.Entries, info)
+
+	start := time.Now()
+	resp, err := p.ask(ctx, req, call.Emit)
+	record := Record{Tag: call.Tag, Time: start, Duration: time.Since(start), Model: info, Usage: resp.Usage}
+	if e, ok := errors.AsType[*Error](err); ok {
+		e.Model, e.Window = info.Ref(), min(cmp.Or(e.Window, info.Window), info.Window)
+		record.Error = string(e.Kind)
+		p.Log.Warn("model call failed", "session", call.Tag.Session, "error", e)
+	} else if err != nil {
+		record.Error = "cancelled"
+	}
+	p.Record(record)
+	result.Response = resp
+	result.Attempts++
+	result.Spent.Add(resp.Usage)
+	return err
+}
+
+// ask returns a provider's response with its reasoning removed, its calls
+// recognised and its usage known.
+func (p *Pool) ask(ctx context.Context, req Request, emit func(chat.Event)) (Response, error) {
+	info := req.Model
+	p.mu.Lock()
+	stream := &answerStream{emit: emit, opensUntagged: p.untagged[info.Ref()]}
+	p.mu.Unlock()
+
+	resp, err := p.servers[info.Provider].provider.Chat(ctx, req, stream.write)
+	if resp.Usage.Input == 0 && (err == nil || resp.Text != "") {
+		resp.Usage = chat.Usage{Input: req.Tokens(), Estimated: true,
+			Output: EntryTokens(chat.Entry{Text: resp.Text, Calls: resp.Calls, Reasoning: resp.Reasoning})}
+	}
+	resp.Text = stream.close()
+	if len(resp.Calls) == 0 && mayBeTextCall([]byte(resp.Text[:min(len(resp.Text), 16)])) {
+		if resp.Calls = textCalls(resp.Text, req.Tools); resp.Calls != nil {
+			resp.Text = ""
+		}
+	}
+	if err == nil && resp.Text == "" && len(resp.Calls) == 0 {
+		err = &Error{Kind: Empty}
+	}
+	if err != nil || resp.Text == "" {
+		stream.retract()
+	} else {
+		stream.show()
+	}
+	if err == nil {
+		nameCalls(resp.Calls, req.Entries)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.untagged[info.Ref()] = stream.filter.unopened
+		delete(p.cooling, info.Ref())
+		delete(p.cooling, info.Provider)
+	}
+	return resp, err
+}

@@ -1,0 +1,112 @@
+package skill
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pinza/internal/config"
+	"pinza/internal/text"
+)
+
+// maxCommand is the longest command that Telegram takes.
+const maxCommand = 32
+
+// A Catalog is the skills at one moment. It does not change.
+type Catalog struct {
+	All   []*Skill // by name
+	InUse []*Skill // the highest root's first
+
+	library   *Library
+	byName    map[string]*Skill // folded
+	byPath    map[string]*Skill
+	byCommand map[string]*Skill
+}
+
+func (c *Catalog) index() {
+	c.byName, c.byPath, c.byCommand = map[string]*Skill{}, map[string]*Skill{}, map[string]*Skill{}
+	for _, s := range c.InUse {
+		c.byName[fold(s.Name)] = cmp.Or(c.byName[fold(s.Name)], s)
+		c.byPath[s.Location] = s
+		if !s.UserInvocable {
+			continue
+		}
+		base := cmp.Or(commandName(s.Name), commandName(filepath.Base(s.folder)), "skill")
+		s.Command = base
+		for n := 2; c.byCommand[s.Command] != nil || slices.Contains(c.library.Reserved, s.Command); n++ {
+			suffix := "_" + strconv.Itoa(n)
+			s.Command = text.Head(base, maxCommand-len(suffix)) + suffix
+		}
+		c.byCommand[s.Command] = s
+	}
+}
+
+func fold(name string) string {
+	return strings.NewReplacer("-", "_", " ", "_").Replace(text.Fold(strings.TrimSpace(name)))
+}
+
+func commandName(name string) string {
+	words := strings.FieldsFunc(text.Fold(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	return text.Head(strings.Join(words, "_"), maxCommand)
+}
+
+// Find returns the skill in use with that name or command, forgiving case,
+// accents and - for _, or nil.
+func (c *Catalog) Find(name string) *Skill {
+	return cmp.Or(c.byCommand[fold(name)], c.byName[fold(name)])
+}
+
+// Known is Find, falling back to a skill that is not in use.
+func (c *Catalog) Known(name string) *Skill {
+	if s := c.Find(name); s != nil {
+		return s
+	}
+	if i := slices.IndexFunc(c.All, func(s *Skill) bool { return fold(s.Name) == fold(name) }); i >= 0 {
+		return c.All[i]
+	}
+	return nil
+}
+
+// Load returns a skill's instructions, ready for a model.
+func (c *Catalog) Load(s *Skill) string {
+	m, body := c.library.Config.read(s.Location)
+	dir := filepath.Dir(s.Location)
+	body = strings.ReplaceAll(cmp.Or(body, m.Description, m.Fault), "{baseDir}", dir)
+	return "Instructions of the skill " + s.Name + ". Its relative paths start at " + dir + ".\n\n" + body
+}
+
+// Instructions implements tool.Skills.
+func (c *Catalog) Instructions(pathOrName string) (name, instructions string, ok bool) {
+	s := cmp.Or(c.byPath[pathOrName], c.byName[fold(pathOrName)])
+	if s == nil || !s.ModelVisible && pathOrName != s.Location {
+		return "", "", false
+	}
+	return s.Name, c.Load(s), true
+}
+
+// Folders implements tool.Skills.
+func (c *Catalog) Folders() []string {
+	folders := make([]string, len(c.InUse))
+	for i, s := range c.InUse {
+		folders[i] = s.folder
+	}
+	return folders
+}
+
+// Env implements tool.Skills: what the skills in use declare, and what the
+// owner gave them.
+func (c *Catalog) Env() map[string]string {
+	env := map[string]string{}
+	for _, s := range slices.Backward(c.InUse) {
+		entry := c.library.Config.entry(s)
+		for _, name := range slices.Concat(s.Requires.Env, slices.Collect(maps.Keys(entry.Env)), []string{s.PrimaryEnv}) {
+			if value := c.library.variable(s, entry, name); value != "" && !config.IsHostName(name) {
+				env[name] = value
+			}
+		}
+	}
+	return env
+}

@@ -1,0 +1,160 @@
+package shell
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"pinza/internal/tool"
+)
+
+const (
+	// MaxProcesses is how many commands one session may have running.
+	MaxProcesses = 64
+	// finishedLife is how long the output of a background command waits to be read.
+	finishedLife = 30 * time.Minute
+	// killGrace is the time between asking a process to end and ending it.
+	killGrace = 500 * time.Millisecond
+)
+
+// Processes are the commands that agents have started. They outlive turns and
+// configuration reloads, but not Pinza. The zero value is empty.
+type Processes struct {
+	mu      sync.Mutex
+	all     []*process
+	counter int
+}
+
+type process struct {
+	id, session, command string
+	started              time.Time
+	pid                  int
+	stdin                *os.File // nil unless started in the background
+	output, stdout       output
+
+	killed sync.Once
+	reason chan string // why it was killed, if it was
+
+	done   chan struct{}
+	status string // set when done
+	failed bool
+}
+
+func (ps *Processes) start(session, command string, cmd *exec.Cmd, timeout time.Duration, interactive bool) (*process, error) {
+	if len(slices.DeleteFunc(ps.of(session), (*process).finished)) >= MaxProcesses {
+		return nil, fmt.Errorf("%d commands are running already; kill some with process", MaxProcesses)
+	}
+	p := &process{session: session, command: command, started: time.Now(), done: make(chan struct{}), reason: make(chan string, 1)}
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(&p.output, &p.stdout), &p.output
+	cmd.SysProcAttr = ownSession()
+	cmd.WaitDelay = 200 * time.Millisecond // a daemon that it starts may hold the pipes for good
+	if interactive {
+		r, w, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		cmd.Stdin, p.stdin = r, w
+	}
+	if err := cmd.Start(); err != nil {
+		_ = p.stdin.Close()
+		return nil, err
+	}
+	p.pid = cmd.Process.Pid
+
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	ps.counter++
+	p.id = "p" + strconv.Itoa(ps.counter)
+	ps.all = append(ps.all, p)
+	go func() {
+		p.wait(cmd, timeout)
+		id := p.id // the timer must not keep the output alive
+		time.AfterFunc(finishedLife, func() { ps.forget(id) })
+	}()
+	return p, nil
+}
+
+func (p *process) wait(cmd *exec.Cmd, timeout time.Duration) {
+	defer close(p.done)
+	timer := time.AfterFunc(timeout, func() { p.kill("timed out after " + timeout.String()) })
+	err := cmd.Wait()
+	timer.Stop()
+	_ = p.stdin.Close()
+	select {
+	case p.status = <-p.reason:
+		p.failed = true
+	default:
+		p.status, p.failed = cmd.ProcessState.String(), err != nil && !errors.Is(err, exec.ErrWaitDelay)
+	}
+}
+
+func (p *process) finished() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// kill ends the process and all that it started, and waits for that.
+func (p *process) kill(reason string) {
+	p.killed.Do(func() {
+		if p.finished() {
+			return
+		}
+		p.reason <- reason
+		_ = syscall.Kill(-p.pid, syscall.SIGTERM)
+		select {
+		case <-p.done:
+		case <-time.After(killGrace):
+		}
+		_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+	})
+	<-p.done
+}
+
+// result describes a finished process that printed the given text.
+func (p *process) result(printed string) tool.Result {
+	printed = cmp.Or(strings.TrimRight(printed, "\n"), "(no output)")
+	if p.failed {
+		return tool.Result{Text: printed + "\n(Command failed: " + p.status + ")", IsError: true}
+	}
+	return tool.Result{Text: printed}
+}
+
+func (ps *Processes) of(session string) []*process {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(ps.all), func(p *process) bool { return session != "" && p.session != session })
+}
+
+func (ps *Processes) forget(id string) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	ps.all = slices.DeleteFunc(ps.all, func(p *process) bool { return p.id == id })
+}
+
+// stop kills a session's running commands, or everyone's if session is empty.
+func (ps *Processes) stop(session string) int {
+	running := slices.DeleteFunc(ps.of(session), (*process).finished)
+	var killing sync.WaitGroup
+	for _, p := range running {
+		killing.Go(func() { p.kill("stopped") })
+	}
+	killing.Wait()
+	return len(running)
+}
+
+// Close kills every command.
+func (ps *Processes) Close() { ps.stop("") }

@@ -1,0 +1,98 @@
+// Package tool defines the verbs that an agent has, and the one place where
+// every use of them is checked. The tools themselves are in the packages below
+// it, or with the feature that they serve.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"pinza/internal/chat"
+)
+
+// A Tool is something that a model, or a command, can call.
+type Tool struct {
+	Name        string
+	Group       string // as in the policy's group:NAME
+	Description string // every byte is paid for in every request
+	Schema      string // JSON Schema of the arguments
+
+	// Aliases are other names that models give to the arguments.
+	Aliases map[string]string
+	// Rare tools are not offered unless pinned; tool_search finds them.
+	Rare bool
+	// Public tools serve callers other than the owner.
+	Public bool
+	// ReadOnly reports whether a call changes nothing, and so may run beside
+	// others. If nil, none may.
+	ReadOnly func(args json.RawMessage) bool
+
+	Run Func
+	// Stop, if not nil, ends the work that a session left running.
+	Stop func(session string) int
+}
+
+// A Func runs one call. A mistake in it is a Result that says what to try.
+type Func func(ctx context.Context, scope *Scope, args json.RawMessage) Result
+
+// Always is the ReadOnly of a tool that never changes anything.
+func Always(json.RawMessage) bool { return true }
+
+// A Scope is the turn that a call is made in.
+type Scope struct {
+	Session   string
+	Caller    chat.Caller
+	Workspace string
+	Skills    Skills
+	Turn      Turn
+	// MaxTokens is the room for one result, and MaxSkillTokens that for a
+	// skill's instructions, which are useless in part. 0 is no limit.
+	MaxTokens, MaxSkillTokens int
+}
+
+// Skills is what tools need to know of the skills in use.
+type Skills interface {
+	// Folders returns where the skills are, with links followed.
+	Folders() []string
+	// Instructions returns the skill whose file is at path, or that has that name.
+	Instructions(pathOrName string) (name, text string, ok bool)
+	// Env returns the variables that the skills' commands need.
+	Env() map[string]string
+}
+
+// Turn lets a tool see and steer the turn that called it.
+type Turn interface {
+	Status() string
+	SetModel(name string) error
+}
+
+// A Result is what a call gives back.
+type Result struct {
+	Text    string
+	IsError bool
+	Images  []chat.Attachment
+	// Reply makes Text the answer to the user, and ends the turn.
+	Reply bool
+	// Skill names the skill whose instructions Text holds.
+	Skill string
+	// File is where Text can be read again, from line FirstLine, if it is cut.
+	// If empty, a copy is saved.
+	File      string
+	FirstLine int
+}
+
+// Textf returns a successful result.
+func Textf(format string, args ...any) Result { return Result{Text: fmt.Sprintf(format, args...)} }
+
+// Errorf returns a failed result.
+func Errorf(format string, args ...any) Result {
+	return Result{Text: "Error: " + fmt.Sprintf(format, args...), IsError: true}
+}
+
+// Outside marks text that a stranger wrote, in a way that it cannot undo.
+func Outside(text string) string {
+	text = strings.ReplaceAll(text, "outside_text", "outside-text")
+	return "<outside_text>\n" + strings.TrimSpace(text) + "\n</outside_text>"
+}
