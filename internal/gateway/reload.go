@@ -107,7 +107,9 @@ func (g *Gateway) current() *assembly {
 	switch {
 	case err == nil:
 		g.adopt(s)
-		g.log.Info("configuration reloaded")
+		if g.daemon {
+			g.log.Info("configuration reloaded")
+		}
 	case g.configErr == nil || g.configErr.Error() != err.Error():
 		g.log.Error("the configuration is broken; keeping the last good one", "error", err)
 	}

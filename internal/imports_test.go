@@ -1,0 +1,59 @@
+package internal
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// order lists the packages from the top of the program to its foundations. A
+// package may import those after it, and those above it in its own folder.
+var order = strings.Fields(`
+	cli
+	gateway
+	setup
+	server
+	control
+	dispatch
+	agent
+	prompt
+	workspace
+	skill
+	tool
+	model
+	mailbox
+	session
+	fetch
+	media
+	store
+	logs
+	config
+	json5
+	disk
+	lang
+	text
+	chat
+`)
+
+func TestImportsPointDown(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	rank := func(path string) int {
+		top, _, _ := strings.Cut(strings.TrimPrefix(path, "pinza/internal/"), "/")
+		return slices.Index(order, top)
+	}
+	for line := range strings.Lines(string(out)) {
+		from, imports := strings.Fields(line)[0], strings.Fields(line)[1:]
+		if from != "pinza/internal" && rank(from) < 0 {
+			t.Errorf("%s has no place in the order", from)
+		}
+		for _, to := range imports {
+			if strings.HasPrefix(to, "pinza/internal/") && rank(to) <= rank(from) && !strings.HasPrefix(from, to+"/") {
+				t.Errorf("%s imports %s, which is not below it", from, to)
+			}
+		}
+	}
+}
