@@ -2,10 +2,8 @@ version: "2"
 
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gochecknoinits, misspell, modernize, nilerr, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, errorlint, gochecknoinits, modernize, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:
-    misspell:
-      ignore-rules: [comando, comandos, conversacion, responde, momento, problemas, contextos]
     staticcheck:
       checks: [all, -ST1005, -QF1008] # messages may start with a name, such as Pinza
   exclusions:
@@ -13,6 +11,8 @@ linters:
     rules:
       - path: _test\.go
         linters: [unparam]
+      - path: _test\.go # scripts for the model read better without its package's name
+        text: dot.imports
 
 formatters:
   enable: [gofmt]

@@ -286,3 +286,10 @@ func need(t *testing.T, variable, what string) string {
 	}
 	return value
 }
+
+// settled reports whether the configuration is too old to be mistaken for a
+// change, which would make a gateway forget its cool-downs.
+func (h *home) settled() bool {
+	info, err := os.Stat(h.path(".pinza/pinza.json"))
+	return err == nil && time.Since(info.ModTime()) > 100*time.Millisecond
+}

@@ -49,9 +49,10 @@ func (f *answerFilter) special(s string) int {
 		if run == len(s) && run < 16 {
 			return 0
 		}
-		if f.fence == 0 {
+		switch f.fence {
+		case 0:
 			f.fence = run
-		} else if f.fence == run {
+		case run:
 			f.fence = 0
 		}
 		f.keep(s[:run])

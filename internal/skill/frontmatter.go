@@ -3,6 +3,7 @@ package skill
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -44,7 +45,8 @@ func split(src string) (fields []field, body string, warnings []string) {
 	}
 	if end == len(lines) {
 		warnings = append(warnings, "its frontmatter has no closing ---")
-		for end = start + 1; end < len(lines) && strings.TrimSpace(lines[end]) != ""; end++ {
+		if blank := slices.IndexFunc(lines[start:], func(line string) bool { return strings.TrimSpace(line) == "" }); blank >= 0 {
+			end = start + blank
 		}
 	}
 	if strings.TrimSpace(strings.Join(lines[:start], "")) != "" {

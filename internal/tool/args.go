@@ -33,24 +33,34 @@ func Decode(raw json.RawMessage, args any) error {
 			return err
 		}
 		var fields map[string]json.RawMessage
-		if json.Unmarshal(raw, &fields) != nil || fields[wrong.Field] == nil || mended[wrong.Field] {
-			return fmt.Errorf("%q has the wrong type: it cannot be a JSON %s", wrong.Field, wrong.Value)
+		if json.Unmarshal(raw, &fields) != nil || mended[wrong.Field] {
+			return fmt.Errorf("%q has the wrong type: it cannot be a JSON %s", strings.ToLower(wrong.Field), wrong.Value)
 		}
 		mended[wrong.Field] = true
-		var quoted string
-		switch value := fields[wrong.Field]; {
-		case wrong.Type.Kind() == reflect.String && (wrong.Value == "number" || wrong.Value == "bool"):
-			fields[wrong.Field], _ = json.Marshal(string(value))
-		case json.Unmarshal(value, &quoted) != nil:
-		case quoted == "":
-			delete(fields, wrong.Field)
-		case strings.EqualFold(quoted, "true"), strings.EqualFold(quoted, "false"):
-			fields[wrong.Field] = json.RawMessage(strings.ToLower(quoted))
-		case json.Valid([]byte(quoted)):
-			fields[wrong.Field] = json.RawMessage(quoted)
+		for name, value := range fields {
+			if strings.EqualFold(name, wrong.Field) {
+				fields[name] = requote(value, wrong.Type.Kind() == reflect.String)
+			}
 		}
 		raw, _ = json.Marshal(fields)
 	}
+}
+
+// requote puts a number or a boolean in quotes, or takes a value out of them.
+func requote(value json.RawMessage, wantText bool) json.RawMessage {
+	var quoted string
+	switch {
+	case wantText && !strings.ContainsAny(string(value[:1]), `{["`):
+		return json.RawMessage(`"` + string(value) + `"`)
+	case json.Unmarshal(value, &quoted) != nil:
+	case quoted == "":
+		return json.RawMessage("null")
+	case strings.EqualFold(quoted, "true"), strings.EqualFold(quoted, "false"):
+		return json.RawMessage(strings.ToLower(quoted))
+	case json.Valid([]byte(quoted)):
+		return json.RawMessage(quoted)
+	}
+	return value
 }
 
 // normalize gives arguments their own names, and checks that none is missing.
