@@ -1,0 +1,59 @@
+// Bench measures Pinza, and beside it PicoClaw, in one run against a model
+// that answers at once. See docs/performance.md.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"text/tabwriter"
+)
+
+func main() {
+	pinzaPath := flag.String("pinza", "./pinza", "Pinza's binary")
+	peerPath := flag.String("picoclaw", "", "PicoClaw's binary; if empty, Pinza is measured alone")
+	rounds := flag.Int("rounds", 5, "how often each figure is taken; the median is reported")
+	flag.Parse()
+
+	subjects := []subject{pinzaOverHTTP(*pinzaPath)}
+	if *peerPath != "" {
+		subjects = append(subjects, picoClaw(*peerPath))
+	}
+	results := make([][]figures, len(subjects))
+	for range *rounds { // taking turns, so that a busy moment costs each the same
+		for i, s := range subjects {
+			f, err := measure(s)
+			if err != nil {
+				log.Fatalf("%s: %v", s.name, err)
+			}
+			results[i] = append(results[i], f)
+		}
+	}
+	report(subjects, results, *peerPath != "")
+}
+
+func report(subjects []subject, results [][]figures, lastIsPeer bool) {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	defer w.Flush()
+	for _, s := range subjects {
+		fmt.Fprint(w, "\t", s.name)
+	}
+	for figure, name := range figureNames {
+		medians := make([]float64, len(subjects))
+		for i, rounds := range results {
+			var values []float64
+			for _, f := range rounds {
+				values = append(values, f[figure])
+			}
+			medians[i] = median(values)
+		}
+		fmt.Fprint(w, "\n", name)
+		for i, value := range medians {
+			if fmt.Fprintf(w, "\t%.2f", value); lastIsPeer && i < len(medians)-1 {
+				fmt.Fprintf(w, " (%.2f×)", value/medians[len(medians)-1])
+			}
+		}
+	}
+	fmt.Fprintln(w)
+}

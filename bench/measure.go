@@ -1,0 +1,124 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	binarySize = iota
+	startToReady
+	idleMemory
+	requestSize
+	turnOverhead
+	turnRate
+	turnCPU
+)
+
+var figureNames = [...]string{"Binary, MiB", "Start to ready, ms", "Idle RSS, MiB", `Request for "hi", bytes`,
+	"One turn, median ms", "Turns a second", "CPU a turn, ms"}
+
+type figures [len(figureNames)]float64
+
+const (
+	starts       = 7
+	singleTurns  = 60
+	parallelism  = 32
+	turnsPerChat = 5 // few enough that nobody summarises
+	loadTime     = 2 * time.Second
+)
+
+// measure takes every figure once, from a fresh home.
+func measure(s subject) (f figures, err error) {
+	info, err := os.Stat(s.binary)
+	if err != nil {
+		return f, err
+	}
+	f[binarySize] = float64(info.Size()) / (1 << 20)
+	r, err := newRig(s)
+	if err != nil {
+		return f, err
+	}
+	defer r.close()
+
+	var took []float64
+	for range starts { // the first also sets the home up, and the median leaves it out
+		r.stop()
+		elapsed, err := r.start()
+		if err != nil {
+			return f, err
+		}
+		took = append(took, milliseconds(elapsed))
+	}
+	f[startToReady] = median(took)
+
+	if err := s.turn(r, 1); err != nil {
+		return f, err
+	}
+	f[requestSize] = float64(r.model.lastSize.Load())
+	time.Sleep(time.Second)
+	if f[idleMemory], err = r.residentMiB(); err != nil {
+		return f, err
+	}
+	if f[turnOverhead], err = oneAtATime(r); err != nil {
+		return f, err
+	}
+	f[turnRate], f[turnCPU], err = manyAtOnce(r)
+	return f, err
+}
+
+func oneAtATime(r *rig) (float64, error) {
+	var took []float64
+	for i := range singleTurns {
+		time.Sleep(5 * time.Millisecond) // a turn does not pay for the end of the last
+		start := time.Now()
+		if err := r.turn(r, int64(100+i/turnsPerChat)); err != nil {
+			return 0, err
+		}
+		took = append(took, milliseconds(time.Since(start)))
+	}
+	return median(took), nil
+}
+
+func manyAtOnce(r *rig) (rate, cpu float64, err error) {
+	var turns, chats atomic.Int64
+	var clients errgroup.Group
+	calls := r.model.calls.Load()
+	cpuBefore, err := r.cpuTime()
+	if err != nil {
+		return 0, 0, err
+	}
+	start := time.Now()
+	for range parallelism {
+		clients.Go(func() error {
+			for i, chat := 0, int64(0); time.Since(start) < loadTime; i++ {
+				if i%turnsPerChat == 0 {
+					chat = 1000 + chats.Add(1)
+				}
+				if err := r.turn(r, chat); err != nil {
+					return err
+				}
+				turns.Add(1)
+			}
+			return nil
+		})
+	}
+	if err := clients.Wait(); err != nil {
+		return 0, 0, err
+	}
+	elapsed, n := time.Since(start), turns.Load()
+	if calls = r.model.calls.Load() - calls; calls < n {
+		return 0, 0, fmt.Errorf("%d turns made only %d model calls", n, calls)
+	}
+	cpuAfter, err := r.cpuTime()
+	return float64(n) / elapsed.Seconds(), milliseconds(cpuAfter-cpuBefore) / float64(n), err
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

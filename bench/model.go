@@ -1,0 +1,39 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+)
+
+const answer = "Hello from the mock"
+
+// A model answers at once. It parses nothing, as it shares the cores with what
+// is being measured.
+type model struct {
+	calls, lastSize atomic.Int64
+	buffers         sync.Pool
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := m.buffers.Get().(*bytes.Buffer)
+	if body == nil {
+		body = new(bytes.Buffer)
+	}
+	defer m.buffers.Put(body)
+	body.Reset()
+	size, _ := body.ReadFrom(r.Body)
+	m.calls.Add(1)
+	m.lastSize.Store(size)
+
+	const said = `{"role":"assistant","content":"` + answer + `"},"finish_reason":"stop"}],"usage":{"prompt_tokens":100,"completion_tokens":5}}`
+	if bytes.Contains(body.Bytes(), []byte(`"stream":true`)) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		_, _ = io.WriteString(w, `data: {"choices":[{"index":0,"delta":`+said+"\n\ndata: [DONE]\n\n")
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(w, `{"choices":[{"index":0,"message":`+said)
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A telegram is as much of the Bot API as a private text chat needs, with no limits.
+type telegram struct {
+	mu      sync.Mutex
+	updates []string // not yet confirmed; the first has the id first
+	first   int
+	arrived chan struct{}
+	waiting map[string]chan struct{} // by chat
+}
+
+func newTelegram() *telegram {
+	return &telegram{first: 1, arrived: make(chan struct{}), waiting: map[string]chan struct{}{}}
+}
+
+// turn returns once the bot has sent the model's answer to the chat.
+func (t *telegram) turn(chat int64) error {
+	answered := make(chan struct{})
+	t.mu.Lock()
+	t.waiting[fmt.Sprint(chat)] = answered
+	t.updates = append(t.updates, fmt.Sprintf(`{"update_id":%d,"message":{"message_id":%[1]d,"date":%d,"text":"hi",`+
+		`"from":{"id":%d,"is_bot":false,"first_name":"User"},"chat":{"id":%[3]d,"type":"private"}}}`, t.first+len(t.updates), time.Now().Unix(), chat))
+	close(t.arrived)
+	t.arrived = make(chan struct{})
+	t.mu.Unlock()
+	select {
+	case <-answered:
+		return nil
+	case <-time.After(patience):
+		return errors.New("a Telegram message got no answer")
+	}
+}
+
+func (t *telegram) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var params struct {
+		Offset int
+		Chat   json.Number `json:"chat_id"`
+		Text   string
+	}
+	_ = json.NewDecoder(r.Body).Decode(&params) // some methods have no body
+	result := "true"
+	switch path.Base(r.URL.Path) {
+	case "getMe":
+		result = `{"id":123456789,"is_bot":true,"first_name":"Bench","username":"bench_bot"}`
+	case "getMyCommands":
+		result = "[]"
+	case "getUpdates":
+		result = t.poll(r, params.Offset)
+	case "sendMessage", "editMessageText":
+		result = fmt.Sprintf(`{"message_id":1,"date":1,"chat":{"id":%s,"type":"private"}}`, params.Chat)
+		t.mu.Lock()
+		if answered := t.waiting[string(params.Chat)]; answered != nil && strings.Contains(params.Text, answer) {
+			delete(t.waiting, string(params.Chat))
+			close(answered)
+		}
+		t.mu.Unlock()
+	}
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, `{"ok":true,"result":%s}`, result)
+}
+
+func (t *telegram) poll(r *http.Request, offset int) string {
+	for {
+		t.mu.Lock()
+		if confirmed := min(offset-t.first, len(t.updates)); confirmed > 0 {
+			t.updates, t.first = t.updates[confirmed:], t.first+confirmed
+		}
+		batch, arrived := strings.Join(t.updates[:min(len(t.updates), 100)], ","), t.arrived
+		t.mu.Unlock()
+		if batch != "" {
+			return "[" + batch + "]"
+		}
+		select {
+		case <-arrived:
+		case <-r.Context().Done():
+			return "[]"
+		}
+	}
+}
