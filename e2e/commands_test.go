@@ -1,12 +1,10 @@
 package e2e
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestChatCommandsNeedNoModel(t *testing.T) {
 	h := newHome(t, `tools: {deny: ["web_*"]}`)
+	h.skill(".pinza/skills", "recipes", "description: d", "")
 	for command, want := range map[string][]string{
 		"/help":           {"/new", "/reset", "/stop", "/status", "/model", "/think", "/compact", "/usage", "/whoami", "/tools", "/skill", "/context"},
 		"/STATUS":         {"lab/mock", "agent:main:main", "32768"},
@@ -16,7 +14,7 @@ func TestChatCommandsNeedNoModel(t *testing.T) {
 		"/model":          {"lab/mock"},
 		"/compact":        {"nothing"},
 		"/context list":   {"AGENTS.md: 120 → 120", "MEMORY.md: missing", "Skills: 1", "Tool schemas: 8"},
-		"/context detail": {"- skill-creator: ", "- exec: "},
+		"/context detail": {"- recipes: ", "- exec: "},
 	} {
 		has(t, h.say(command), want...)
 	}
@@ -38,7 +36,8 @@ func TestNewStartsAfreshAndKeepsTheOld(t *testing.T) {
 	equal(t, h.count("SELECT count(*) FROM transcript WHERE text LIKE '%pineapple'"), 2)
 	h.say("/new ollama/other good morning")
 	equal(t, h.model.Latest().Model, "other")
-	equal(t, strings.HasSuffix(h.model.Latest().Last(), "] good morning"), true)
+	has(t, h.model.Latest().Last(), "good morning")
+	lacks(t, h.model.Latest().Last(), "/new", "ollama")
 }
 
 func TestModelAndThinkLastForTheSessionOrOneMessage(t *testing.T) {

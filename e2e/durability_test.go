@@ -65,7 +65,7 @@ func TestRandomKillsLoseNothingAndRepeatNothing(t *testing.T) {
 		var name string
 		for _, m := range r.Messages {
 			if _, after, ok := strings.Cut(string(m.Content), "name="); ok && m.Role == "user" {
-				name = after
+				name = strings.Fields(after)[0]
 			}
 		}
 		time.Sleep(5 * time.Millisecond)

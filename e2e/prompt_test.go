@@ -71,6 +71,7 @@ func TestAFileOverItsCapIsCutInPlainSight(t *testing.T) {
 
 func TestPromptModes(t *testing.T) {
 	h := newHome(t, `agents: {entries: {main: {}, small: {promptMode: "minimal"}, bare: {promptMode: "none", name: "Bare"}, mute: {tools: {deny: "*"}}}}`)
+	h.skill(".pinza/skills", "recipes", "description: d", "")
 	sections := func(agent string) string {
 		h.say("hi", "--agent", agent)
 		return strings.Join(regexp.MustCompile(`(?m)^## .*`).FindAllString(h.model.Latest().System(), -1), " ")

@@ -15,7 +15,7 @@ func StatusTool() *tool.Tool {
 	type args struct{ SessionKey, Model string }
 	return &tool.Tool{
 		Name: "session_status", Group: "sessions", Public: true,
-		Description: "The current date, time and model.",
+		Description: "The clock and the model. Only when asked for them.",
 		Schema:      `{"type":"object","properties":{}}`,
 		Run: tool.Typed(func(_ context.Context, scope *tool.Scope, a args) tool.Result {
 			if a.SessionKey != "" && a.SessionKey != "current" && a.SessionKey != scope.Session {

@@ -45,8 +45,9 @@ func (f *answerFilter) write(chunk string) {
 func (f *answerFilter) special(s string) int {
 	switch {
 	case s[0] == '`' && !f.thinking:
-		run := len(s) - len(strings.TrimLeft(s, "`"))
-		if run == len(s) && run < 16 {
+		const longest = 16
+		run := min(len(s), longest) - len(strings.TrimLeft(s[:min(len(s), longest)], "`"))
+		if run == len(s) && run < longest {
 			return 0
 		}
 		switch f.fence {

@@ -51,12 +51,11 @@ func (p *Pool) Chat(ctx context.Context, call Call) (Result, error) {
 	var result Result
 	var failure error
 	refs := call.Choice.refs()
-	ready := p.notCooling(refs)
-	for i, name := range ready {
-		info, err := p.Info(ctx, name)
+	for ready := p.notCooling(refs); len(ready) > 0; ready = p.notCooling(ready[1:]) {
+		info, err := p.Info(ctx, ready[0])
 		if err == nil {
-			result.Model, result.StoodIn = info, name != refs[0]
-			err = p.insist(ctx, call, &result, i == len(ready)-1)
+			result.Model, result.StoodIn = info, ready[0] != refs[0]
+			err = p.insist(ctx, call, &result, len(ready) == 1)
 		}
 		e, failed := errors.AsType[*Error](err)
 		if !failed || e.Kind == Overflow {
@@ -126,8 +125,8 @@ func (p *Pool) insist(ctx context.Context, call Call, result *Result, last bool)
 		if attempt >= attemptsFor(failure.Kind, last) {
 			break
 		}
-		if wait = failure.RetryAfter; wait == 0 && failure.Kind != Empty {
-			wait = firstBackoff << (attempt - 1)
+		if wait = cmp.Or(failure.RetryAfter, firstBackoff<<(attempt-1)); failure.Kind == Empty {
+			wait, call.Request = 0, nudged(call.Request)
 		}
 	}
 	return failure
@@ -138,6 +137,21 @@ func (p *Pool) insist(ctx context.Context, call Call, result *Result, last bool)
 func refusedImages(e *Error, req Request, info Info) bool {
 	return !info.NoImages && (e.Kind == BadRequest || strings.Contains(e.Detail, "image")) &&
 		slices.ContainsFunc(req.Entries, func(e chat.Entry) bool { return len(e.Images) > 0 })
+}
+
+// nudged is a request to repeat after an empty answer. Often that was a call
+// to a tool that does not exist, which the server dropped.
+func nudged(req Request) Request {
+	if len(req.Tools) == 0 {
+		return req
+	}
+	names := make([]string, len(req.Tools))
+	for i, tool := range req.Tools {
+		names[i] = tool.Name
+	}
+	note := "[Answer in words, or call one of these tools, as there are no others: " + strings.Join(names, ", ") + "]"
+	req.Entries = append(slices.Clip(req.Entries), chat.Entry{Role: chat.User, Text: note})
+	return req
 }
 
 func attemptsFor(kind Failure, last bool) int {

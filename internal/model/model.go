@@ -37,8 +37,10 @@ type Info struct {
 	NoTools      bool
 	NoImages     bool
 	NoThinking   bool
-	Params       Params
-	Price        *Price // nil: unknown
+	// Template is the chat template, where the server reveals it.
+	Template string
+	Params   Params
+	Price    *Price // nil: unknown
 }
 
 // Ref returns the model's full name, provider/id.

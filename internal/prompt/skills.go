@@ -18,6 +18,13 @@ type Skill struct {
 // minDescription is as far as descriptions shrink before skills are left out.
 const minDescription = 80
 
+// howToLoad shows the call. Told in words only, small models call a skill as
+// if it were a tool, and their server drops that call.
+const howToLoad = `When a skill fits the request, open its file first:
+<tool_call>
+{"name": "read", "arguments": {"path": "LOCATION"}}
+</tool_call>`
+
 var escapeXML = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
 func (s Skill) xml(maxDescription int) string {
@@ -43,8 +50,7 @@ func (in Input) skills() (string, []Size) {
 		}
 	}
 	slices.Sort(entries) // by name, which comes first
-	section := "When a skill below fits the request, first call read with its location, then do as it says.\n" +
-		"<available_skills>\n" + strings.Join(entries, "") + "</available_skills>"
+	section := "Skills are files, not tools.\n<available_skills>\n" + strings.Join(entries, "") + "</available_skills>\n" + howToLoad
 	if left := len(in.Skills) - count; left > 0 {
 		section += fmt.Sprintf("\n%d more skills did not fit; read loads one by its name.", left)
 	}

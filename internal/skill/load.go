@@ -2,7 +2,9 @@ package skill
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -11,7 +13,47 @@ func (c *Catalog) Load(s *Skill) string {
 	m, body := c.library.Config.read(s.Location)
 	dir := filepath.Dir(s.Location)
 	body = strings.ReplaceAll(cmp.Or(body, m.Description, m.Fault), "{baseDir}", dir)
-	return "Instructions of the skill " + s.Name + ". Its relative paths start at " + dir + ".\n\n" + body
+	return "Skill " + s.Name + ", in the folder " + dir + ":\n\n" + body + nextStep(body)
+}
+
+// nextStep follows instructions that hold commands. Without it, small models
+// take having read a command for having run it, and invent its output.
+func nextStep(body string) string {
+	const step = "\n\nNow use the exec tool to run the command %s, with \"reply\": true if its output is the answer."
+	switch commands := shellLines(body); {
+	case len(commands) == 1:
+		return fmt.Sprintf(step, "`"+commands[0]+"`")
+	case len(commands) > 1:
+		return fmt.Sprintf(step, "that you need")
+	}
+	return ""
+}
+
+// shellLines returns the lines of a body's shell code blocks or, if it has
+// none, the code spans that run a script.
+func shellLines(body string) []string {
+	var lines, spans []string
+	inBlock, inShell := false, false
+	for line := range strings.Lines(body) {
+		line = strings.TrimSpace(line)
+		switch language, fence := strings.CutPrefix(line, "```"); {
+		case fence:
+			inBlock = !inBlock
+			inShell = inBlock && slices.Contains([]string{"", "sh", "bash", "shell", "zsh", "console"}, language)
+		case inShell && line != "" && line[0] != '#':
+			lines = append(lines, line)
+		case !inBlock:
+			for i, span := range strings.Split(line, "`") {
+				if program, _, _ := strings.Cut(span, " "); i%2 == 1 && slices.Contains([]string{"sh", "bash", "python", "python3", "node", "uv", "curl"}, program) {
+					spans = append(spans, span)
+				}
+			}
+		}
+	}
+	if lines == nil {
+		return spans
+	}
+	return lines
 }
 
 // Instructions implements tool.Skills.

@@ -77,7 +77,7 @@ func (b *Box) callTool() *Tool {
 		Name: "tool_call", Group: finderGroup,
 		Description: "Call a tool that tool_search found.",
 		Schema:      `{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object"}},"required":["name"]}`,
-		Aliases:     map[string]string{"id": "name", "tool": "name", "location": "name", "args": "arguments"},
+		Aliases:     map[string]string{"id": "name", "tool": "name", "args": "arguments"},
 		ReadOnly: func(raw json.RawMessage) bool {
 			var a args
 			return Decode(raw, &a) == nil && canonical(a.Name) != "tool_call" && b.ReadOnly(inner(a))

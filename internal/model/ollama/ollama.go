@@ -32,17 +32,19 @@ func (p *Provider) address(path string) string {
 
 // Chat implements model.Provider.
 func (p *Provider) Chat(ctx context.Context, req model.Request, onText func(string)) (model.Response, error) {
-	body, err := model.Marshal(newRequest(req))
+	names := disguisesFor(req)
+	body, err := model.Marshal(newRequest(names.apply(req)))
 	if err != nil {
 		return model.Response{}, err
 	}
 	a := &assembler{provider: p.endpoint.Name, onText: onText}
 	err = p.endpoint.Do(ctx, p.address("/api/chat"), body, a.read)
-	return a.response(), err
+	return names.remove(a.response()), err
 }
 
 type description struct {
 	Capabilities []string                   `json:"capabilities"` // older servers give none
+	Template     string                     `json:"template"`
 	Facts        map[string]json.RawMessage `json:"model_info"`
 }
 
@@ -68,6 +70,7 @@ func (p *Provider) Describe(ctx context.Context, info model.Info) (model.Info, e
 			info.Window = min(info.Window, trained)
 		}
 	}
+	info.Template = d.Template
 	info.NoTools = info.NoTools || d.lacks("tools")
 	info.NoImages = info.NoImages || d.lacks("vision")
 	// Only the server knows: a model that it lets think must be told not to.

@@ -22,7 +22,7 @@ type readArgs struct {
 func (f Files) readTool() *tool.Tool {
 	return &tool.Tool{
 		Name: "read", Group: "fs", ReadOnly: tool.Always, Aliases: pathAliases,
-		Description: "Read a file, or load a skill by its location.",
+		Description: "Open a skill by its location, or read a file.",
 		Schema: `{"type":"object","properties":{
 			"path":{"type":"string"},
 			"offset":{"type":"integer","description":"First line, from 1"},

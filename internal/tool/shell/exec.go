@@ -64,7 +64,7 @@ type execArgs struct {
 func (s Shell) execTool() *tool.Tool {
 	return &tool.Tool{
 		Name: "exec", Group: "runtime",
-		Description: "Run a shell command.",
+		Description: "Run a shell command, such as a skill's script.",
 		Schema: `{"type":"object","properties":{
 			"command":{"type":"string"},
 			"reply":{"type":"boolean","description":"true sends the output to the user as your whole answer"},

@@ -47,7 +47,7 @@ type engine func(context.Context, query) ([]hit, error)
 func (c SearchConfig) tool(getenv func(string) string) *tool.Tool {
 	return &tool.Tool{
 		Name: "web_search", Group: "web", Public: true, ReadOnly: tool.Always,
-		Description: "Search the web.",
+		Description: "Search the internet. Only when no skill fits.",
 		Schema: `{"type":"object","properties":{
 			"query":{"type":"string"},
 			"count":{"type":"integer"},

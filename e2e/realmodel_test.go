@@ -1,0 +1,81 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// startServer runs a model server until the test ends, and waits for it.
+func (h *home) startServer(readyURL string, program string, args ...string) {
+	cmd := exec.Command(program, args...)
+	cmd.Env, cmd.SysProcAttr = h.env, &syscall.SysProcAttr{Setpgid: true}
+	must(h.T, cmd.Start())
+	h.Cleanup(func() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		_ = cmd.Wait()
+	})
+	h.eventually(program+" is ready", func() bool {
+		resp, err := http.Get(readyURL)
+		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
+	})
+}
+
+func unusedAddress(t *testing.T) string {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer l.Close()
+	return l.Addr().String()
+}
+
+func TestRealModelOnOllama(t *testing.T) {
+	ollama, weights := need(t, "PINZA_TEST_OLLAMA_BIN", "Ollama"), need(t, "PINZA_TEST_MODEL", "a GGUF model")
+	h, address := bareHome(t), unusedAddress(t)
+	h.env = append(h.env, "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
+	h.startServer("http://"+address, ollama, "serve")
+	template, err := os.ReadFile("testdata/granite.tmpl")
+	must(t, err)
+	h.write("Modelfile", fmt.Sprintf("FROM %s\nTEMPLATE \"\"\"%s\"\"\"\n", weights, strings.TrimSpace(string(template))))
+	create := exec.Command(ollama, "create", "granite", "-f", h.path("Modelfile"))
+	create.Env = h.env
+	if out, err := create.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	h.useRealModel("ollama/granite:latest")
+}
+
+func TestRealModelOnLlamaCpp(t *testing.T) {
+	server, weights := need(t, "PINZA_TEST_LLAMA_BIN", "llama.cpp"), need(t, "PINZA_TEST_MODEL", "a GGUF model")
+	h, address := bareHome(t), unusedAddress(t)
+	h.env = append(h.env, "LLAMA_ARG_PORT="+port("http://"+address))
+	h.startServer("http://"+address+"/health", server, "--model", weights, "--alias", "granite", "--jinja", "--ctx-size", "4096", "--parallel", "1")
+	h.useRealModel("llamacpp/granite")
+}
+
+// useRealModel has set-up find the server, and the model return a script's report.
+func (h *home) useRealModel(ref string) {
+	// The model decides where web tools go, so here it has none.
+	h.write(".pinza/pinza.json", `{tools: {deny: ["group:web"]}, agents: {defaults: {maxToolSteps: 4}}}`)
+	must(h.T, os.CopyFS(h.path(workspace+"skills"), os.DirFS("../bench/skills/testdata/skills")))
+	has(h.T, h.say("/status"), ref)
+	h.ok("config", "set", "agents.defaults.models", fmt.Sprintf(`{%q: {params: {temperature: 0, maxTokens: 120, num_ctx: 4096}}}`, ref))
+
+	// Arithmetic differs between processors, and with it a small model's choices.
+	var replies string
+	for i, request := range []string{"Give me the local headlines", "What's in the news today?", "/city_news"} {
+		if replies += h.run("agent", "-m", request, "--session-id", fmt.Sprint(i)).stdout; strings.Contains(replies, "7300 books") {
+			break
+		}
+	}
+	has(h.T, replies, "7300 books")
+	equal(h.T, h.count("SELECT count(*) FROM usage WHERE error = '' AND (estimated OR input < 500)"), 0)
+
+	// Short in our estimate and long in tokens, so that the server itself refuses it.
+	has(h.T, h.fails(1, "agent", "-m", strings.Repeat("x q z j ", 1200), "--session-id", "long"), "does not fit")
+	equal(h.T, h.count("SELECT count(*) FROM usage WHERE error = 'overflow'"), 1)
+}
