@@ -93,15 +93,16 @@ func TestDecodeReportsEveryFault(t *testing.T) {
 		IDs   []string `key:"ids"`
 		Zone  Zone     `key:"zone"`
 		URL   URL      `key:"url"`
+		Mode  string   `key:"mode" enum:"json,singleValue"`
 	}
-	d, _ := loadFiles(t, map[string]string{"main": "{port: 0,\non: 'yes',\nzone: 'Mars',\nurl: 'nas:80',\ncount: '7', ids: -1001234567890, other: {a: 1, b: 2}}"})
+	d, _ := loadFiles(t, map[string]string{"main": "{port: 0,\non: 'yes',\nzone: 'Mars',\nurl: 'nas:80',\ncount: '7', mode: ' SINGLEVALUE ', ids: -1001234567890, other: {a: 1, b: 2}}"})
 	got := fmt.Sprint(d.Decode(d.Root, "", &v))
 	for _, want := range []string{":1: port: 0 is below", ":2: on: expected true or false", ":3: zone:", ":4: url:"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing from %s", want, got)
 		}
 	}
-	if v.Count != 7 || v.IDs[0] != "-1001234567890" || len(d.Warnings) != 1 {
+	if v.Count != 7 || v.Mode != "singleValue" || v.IDs[0] != "-1001234567890" || len(d.Warnings) != 1 {
 		t.Errorf("got %+v and warnings %q", v, d.Warnings)
 	}
 }

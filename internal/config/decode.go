@@ -42,7 +42,7 @@ func (d *Document) decode(n *json5.Node, key string, v reflect.Value, tag reflec
 		return d.decodeSecret(n, key, target)
 	case encoding.TextUnmarshaler:
 		if n.Kind < json5.Array {
-			return located(n, key, target.UnmarshalText([]byte(n.Text)))
+			return located(n, key, target.UnmarshalText([]byte(strings.TrimSpace(n.Text))))
 		}
 	}
 	switch v.Kind() {
@@ -147,10 +147,15 @@ func decodeScalar(n *json5.Node, v reflect.Value, tag reflect.StructTag) error {
 		if n.Kind >= json5.Array {
 			return mismatch(n, "text")
 		}
-		if enum := tag.Get("enum"); enum != "" && !slices.Contains(strings.Split(enum, ","), n.Text) {
-			return fmt.Errorf("%q is not one of %s", n.Text, strings.ReplaceAll(enum, ",", ", "))
+		if v.SetString(n.Text); tag.Get("enum") == "" {
+			return nil
 		}
-		v.SetString(n.Text)
+		words := strings.Split(tag.Get("enum"), ",")
+		i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, strings.TrimSpace(n.Text)) })
+		if i < 0 {
+			return fmt.Errorf("%q is not one of %s", n.Text, strings.Join(words, ", "))
+		}
+		v.SetString(words[i])
 	case reflect.Bool:
 		if n.Text != "true" && n.Text != "false" {
 			return mismatch(n, "true or false")

@@ -21,7 +21,7 @@ type URL string
 
 // UnmarshalText checks the address.
 func (u *URL) UnmarshalText(data []byte) error {
-	s := strings.TrimRight(strings.TrimSpace(string(data)), "/")
+	s := strings.TrimRight(string(data), "/")
 	if !strings.Contains(s, "${") { // an unset variable has its own warning
 		parsed, err := url.Parse(s)
 		if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
@@ -37,7 +37,7 @@ type Zone struct{ location *time.Location }
 
 // UnmarshalText looks the zone up by name.
 func (z *Zone) UnmarshalText(name []byte) error {
-	location, err := time.LoadLocation(strings.TrimSpace(string(name)))
+	location, err := time.LoadLocation(string(name))
 	if err != nil {
 		return fmt.Errorf("%q is not a time zone such as America/Mexico_City", name)
 	}

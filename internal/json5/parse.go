@@ -99,6 +99,8 @@ func (p *parser) unexpected(want string) error {
 		hint = `; use straight quotes (")`
 	case strings.ContainsRune("，：｛｝［］", r):
 		hint = "; use ASCII punctuation, not full-width"
+	case r == '`':
+		hint = "; remove the Markdown fence"
 	case r == '#':
 		hint = "; comments start with //"
 	}

@@ -51,7 +51,7 @@ type Needs struct {
 // Parse reads a SKILL.md from the named folder. It never fails: what is wrong
 // becomes a warning or, where going on could drop a gate, a fault.
 func Parse(folder string, data []byte) (m Manifest, body string) {
-	src := text.Clean(data)
+	src := text.Printable(text.Clean(data))
 	fields, body, warnings := split(src)
 	m = Manifest{UserInvocable: true, ModelVisible: true, Warnings: warnings, Size: text.Len(src)}
 	top := &json5.Node{Kind: json5.Object}

@@ -19,6 +19,7 @@ var spellings = map[string]string{
 	"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 	"Latin-1":         strings.ReplaceAll(clean, "é", "\xe9"),
 	"decomposed":      strings.ReplaceAll(clean, "é", "e\u0301"),
+	"from a terminal": strings.NewReplacer("description", "\x1b[32mdescription", "#general", "#general\x1b[0m\x00").Replace(clean),
 	"tabs":            strings.ReplaceAll(clean, "  ", "\t"),
 	"no-break spaces": strings.ReplaceAll(clean, " ", "\u00a0"),
 	"trailing blanks": strings.ReplaceAll(clean, "\n", " \n"),

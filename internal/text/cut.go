@@ -1,7 +1,9 @@
 package text
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -49,8 +51,13 @@ func Line(s string, n int) string {
 	return Head(s, n-1) + "…"
 }
 
+var colourCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
+
 // Printable drops the control characters with which text could drive a terminal.
 func Printable(s string) string {
+	if strings.Contains(s, "\x1b[") {
+		s = colourCodes().ReplaceAllString(s, "")
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
