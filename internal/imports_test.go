@@ -8,7 +8,7 @@ import (
 )
 
 // order lists the packages from the top of the program to its foundations. A
-// package may import those after it, and those above it in its own folder.
+// package may import those after it, and those above or below it in its own folder.
 var order = strings.Fields(`
 	cli
 	gateway
@@ -21,6 +21,7 @@ var order = strings.Fields(`
 	workspace
 	skill
 	tool
+	embed
 	model
 	mailbox
 	session
@@ -51,7 +52,7 @@ func TestImportsPointDown(t *testing.T) {
 			t.Errorf("%s has no place in the order", from)
 		}
 		for _, to := range imports {
-			if strings.HasPrefix(to, "pinza/internal/") && rank(to) <= rank(from) && !strings.HasPrefix(from, to+"/") {
+			if strings.HasPrefix(to, "pinza/internal/") && rank(to) <= rank(from) && !strings.HasPrefix(from, to+"/") && !strings.HasPrefix(to, from+"/") {
 				t.Errorf("%s imports %s, which is not below it", from, to)
 			}
 		}
