@@ -37,6 +37,7 @@ func (a *app) terminalChat(ctx context.Context, session string) error {
 			return err
 		}
 	}
+	a.offerEncoder(ctx, editor)
 	aside("Pinza, on %s. /help lists commands, Ctrl-C stops a turn, Ctrl-D leaves.", ref)
 	for {
 		a.showMissed(ctx, target)

@@ -85,6 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.configCommand(),
 		a.gatewayCommand(),
 		a.logsCommand(),
+		a.modelsCommand(),
 		a.sessionsCommand(),
 		a.skillsCommand(),
 		a.statusCommand(),

@@ -39,6 +39,7 @@ func printStatus(r gateway.StatusReport) {
 	for _, agent := range r.Agents {
 		t.add("Agent "+agent.ID, fmt.Sprintf("%s, %d skills, %s", cmp.Or(agent.Model, "no model"), agent.Skills, agent.Workspace))
 	}
+	t.add("Encoder", describeEncoder(r.Encoder))
 	t.add("Sessions", strconv.Itoa(r.Sessions))
 	t.add("Messages", fmt.Sprintf("%d waiting for an answer, %d replies not delivered", r.Pending, r.Undelivered))
 	for _, u := range r.Usage {

@@ -42,6 +42,7 @@ type Gateway struct {
 	processes    shell.Processes
 	dispatcher   *dispatch.Dispatcher
 	unpackSkills func()
+	encoder      encoder
 
 	live      atomic.Pointer[assembly]
 	reloading sync.Mutex
@@ -144,6 +145,7 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 		}
 		g.host.Shutdown(last)
 		g.processes.Close()
+		g.encoder.close()
 		g.client.CloseIdleConnections()
 		if g.db != nil {
 			err = g.db.Close()

@@ -80,6 +80,7 @@ func (g *Gateway) adopt(s *settings) {
 			g.log.Warn(warning)
 		}
 	}
+	g.encoderReloaded(old, s)
 	if old != nil && (old.settings.Gateway.Port != s.Gateway.Port || old.settings.Gateway.Bind != s.Gateway.Bind) {
 		g.log.Warn("a new gateway.port or gateway.bind takes effect at the next start")
 	}

@@ -27,11 +27,12 @@ import (
 
 // settings is the whole configuration: each feature's own type, at its key.
 type settings struct {
-	Language lang.Code     `key:"language"`
-	Gateway  server.Config `key:"gateway"`
-	Models   model.Config  `key:"models"`
-	Tools    toolSettings  `key:"tools"`
-	Skills   skill.Config  `key:"skills"`
+	Language lang.Code      `key:"language"`
+	Gateway  server.Config  `key:"gateway"`
+	Models   model.Config   `key:"models"`
+	Tools    toolSettings   `key:"tools"`
+	Skills   skill.Config   `key:"skills"`
+	Memory   memorySettings `key:"memory"`
 	Agents   struct {
 		Defaults struct {
 			agent.Config

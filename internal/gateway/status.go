@@ -27,6 +27,7 @@ type StatusReport struct {
 		Warnings []string `json:"warnings"`
 	} `json:"config"`
 	Agents      []AgentStatus `json:"agents"`
+	Encoder     EncoderStatus `json:"encoder"`
 	Sessions    int           `json:"sessions"`
 	Pending     int           `json:"pendingMessages"`
 	Undelivered int           `json:"undeliveredReplies"`
@@ -55,6 +56,7 @@ func (g *Gateway) status(ctx context.Context, _ struct{}) (StatusReport, error) 
 		r.Agents = append(r.Agents, AgentStatus{id, id == live.Default, a.Config.Model.Primary, a.Config.Model.Fallbacks,
 			a.Files.Dir, len(a.Skills.Catalog().InUse)})
 	}
+	r.Encoder = g.encoderStatus(ctx)
 	var errs [3]error
 	r.Sessions, errs[0] = session.Count(ctx, g.db)
 	r.Undelivered, errs[1] = mailbox.Outbox{DB: g.db}.Count(ctx)
