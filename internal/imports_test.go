@@ -16,6 +16,11 @@ var order = strings.Fields(`
 	server
 	control
 	dispatch
+	access
+	responder
+	courier
+	channel
+	markup
 	agent
 	prompt
 	workspace
@@ -24,6 +29,7 @@ var order = strings.Fields(`
 	model
 	mailbox
 	session
+	embed
 	fetch
 	media
 	store

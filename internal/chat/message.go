@@ -19,12 +19,34 @@ const (
 	HTTP     = "http"
 )
 
+// DefaultAccount names the account of a channel that lists no others.
+const DefaultAccount = "default"
+
 // An Address is a place where messages are written and replies are sent.
 type Address struct {
 	Channel string `json:"channel"`
-	Account string `json:"account,omitempty"` // empty: the channel's default account
+	Account string `json:"account,omitempty"`
 	Chat    string `json:"chat,omitempty"`
 	Thread  string `json:"thread,omitempty"`
+}
+
+// Remote reports whether replies travel through a messaging service, and not
+// to a caller who waits on the line.
+func (a Address) Remote() bool { return a.Channel != Terminal && a.Channel != HTTP }
+
+// String spells the address as `pinza why` shows it.
+func (a Address) String() string {
+	s := a.Channel
+	if a.Account != "" && a.Account != DefaultAccount {
+		s += "/" + a.Account
+	}
+	if a.Chat != "" {
+		s += ":" + a.Chat
+	}
+	if a.Thread != "" {
+		s += ":topic:" + a.Thread
+	}
+	return s
 }
 
 // A Caller is whoever a turn acts for. The zero value has no rights.
@@ -32,12 +54,39 @@ type Caller struct {
 	ID    string `json:"id"`
 	Name  string `json:"name,omitempty"`
 	Owner bool   `json:"owner,omitempty"`
+	Bot   bool   `json:"bot,omitempty"`
 }
 
-// An Attachment is a file that came with a message.
+// An Attachment is a file on this machine that goes with a message.
 type Attachment struct {
 	Path string `json:"path"`
 	MIME string `json:"mime"`
+	Name string `json:"name,omitempty"` // as people see it
+}
+
+// A Post is what a messaging service says of a message, beside its text.
+type Post struct {
+	ID    string `json:"id,omitempty"`    // the service's own, as a reply names it
+	Title string `json:"title,omitempty"` // of the group
+	// Forward is set on a forwarded message: to something that identifies the
+	// original if the service tells, and else to "?".
+	Forward string       `json:"forward,omitempty"`
+	Quote   Quote        `json:"quote,omitzero"`
+	Files   []RemoteFile `json:"files,omitempty"`
+}
+
+// A Quote is the message that another replies to.
+type Quote struct {
+	Sender string `json:"sender,omitempty"` // a display name
+	Text   string `json:"text,omitempty"`
+}
+
+// A RemoteFile is an attachment that is still with the service.
+type RemoteFile struct {
+	Ref  string `json:"ref"` // all that its channel needs to download it, even after a restart
+	Name string `json:"name,omitempty"`
+	MIME string `json:"mime,omitempty"`
+	Size int64  `json:"size,omitempty"` // 0 if unknown
 }
 
 // A Message is something that a person or a program said to an agent.
@@ -50,10 +99,16 @@ type Message struct {
 	Time   time.Time    `json:"time"`
 	Text   string       `json:"text"`
 	Images []Attachment `json:"images,omitempty"`
+	Post   Post         `json:"post,omitzero"`
 
 	Agent   string `json:"agent,omitempty"`   // empty: the default agent
 	Session string `json:"session,omitempty"` // empty: the agent's main session
 	Shared  bool   `json:"shared,omitempty"`  // others can read the chat
+	// Overheard marks a group message that was not meant for the agent. Only a
+	// rule may answer it.
+	Overheard bool `json:"overheard,omitempty"`
+	// Skills, unless nil, are the only ones that this chat may use.
+	Skills []string `json:"skills,omitzero"`
 
 	Model        string  `json:"model,omitempty"`        // for this turn only
 	Instructions string  `json:"instructions,omitempty"` // added to the system prompt
@@ -69,6 +124,7 @@ type Outcome string
 // Every accepted message ends in one of these.
 const (
 	Answered Outcome = "answered"
+	Ignored  Outcome = "ignored" // admitted, but nothing called for an answer
 	Refused  Outcome = "refused"
 	Stopped  Outcome = "stopped"
 	Failed   Outcome = "failed"
@@ -90,6 +146,8 @@ type Reply struct {
 	// Notices tell the sender what happened beside the answer, such as a file
 	// that was cut or a model that stood in for another.
 	Notices []string `json:"notices,omitempty"`
+	// Plain sends Text as it is, and does not read it as Markdown.
+	Plain bool `json:"plain,omitempty"`
 }
 
 // Usage counts the tokens of one model call or more.
