@@ -44,8 +44,10 @@ func (r *Responder) fill(template string, t *Topic, m Message, auto func() strin
 	).Replace(template))
 }
 
-// tame drops the characters with which a value could reverse the text after it.
+// tame drops the characters with which a value could reverse the text after it,
+// and breaks what WhatsApp would send as a mention.
 func tame(s string) string {
+	s = strings.ReplaceAll(s, "@+", "@\u200b+")
 	return strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Bidi_Control, r) {
 			return -1
