@@ -101,9 +101,10 @@ type Message struct {
 	Images []Attachment `json:"images,omitempty"`
 	Post   Post         `json:"post,omitzero"`
 
-	Agent   string `json:"agent,omitempty"`   // empty: the default agent
-	Session string `json:"session,omitempty"` // empty: the agent's main session
-	Shared  bool   `json:"shared,omitempty"`  // others can read the chat
+	Agent     string `json:"agent,omitempty"`     // empty: the default agent
+	Session   string `json:"session,omitempty"`   // empty: the agent's main session
+	Shared    bool   `json:"shared,omitempty"`    // others can read the chat
+	Mentioned bool   `json:"mentioned,omitempty"` // it names the agent, or replies to it
 	// Overheard marks a group message that was not meant for the agent. Only a
 	// rule may answer it.
 	Overheard bool `json:"overheard,omitempty"`
