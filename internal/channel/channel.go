@@ -130,9 +130,5 @@ type Outgoing struct {
 	ReplyTo     Original
 }
 
-// An Original is the message that an Outgoing replies to. It is none if ID is empty.
-type Original struct {
-	ID     string `json:"id"`
-	Sender string `json:"sender,omitempty"`
-	Text   string `json:"text,omitempty"` // its start
-}
+// An Original is the message that an Outgoing replies to.
+type Original = chat.Original

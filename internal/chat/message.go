@@ -6,6 +6,7 @@ package chat
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -81,6 +82,13 @@ type Quote struct {
 	Text   string `json:"text,omitempty"`
 }
 
+// An Original is the message that an answer is shown to reply to. It is none if ID is empty.
+type Original struct {
+	ID     string `json:"id"`
+	Sender string `json:"sender,omitempty"`
+	Text   string `json:"text,omitempty"` // its start
+}
+
 // A RemoteFile is an attachment that is still with the service.
 type RemoteFile struct {
 	Ref  string `json:"ref"` // all that its channel needs to download it, even after a restart
@@ -108,6 +116,7 @@ type Message struct {
 	// Overheard marks a group message that was not meant for the agent. Only a
 	// rule may answer it.
 	Overheard bool `json:"overheard,omitempty"`
+	Quoted    bool `json:"quoted,omitempty"` // the answer is shown as a reply to it
 	// Skills, unless nil, are the only ones that this chat may use.
 	Skills []string `json:"skills,omitzero"`
 
@@ -118,6 +127,14 @@ type Message struct {
 
 // Private reports whether only the owner can read the reply.
 func (m Message) Private() bool { return m.Sender.Owner && !m.Shared }
+
+// Original returns what the message's answer is shown to reply to.
+func (m Message) Original() Original {
+	if !m.Quoted {
+		return Original{}
+	}
+	return Original{ID: m.Post.ID, Sender: m.Sender.ID, Text: fmt.Sprintf("%.200s", m.Text)}
+}
 
 // An Outcome is how a message ended.
 type Outcome string
@@ -146,7 +163,8 @@ type Reply struct {
 	Usage      Usage   `json:"usage"`
 	// Notices tell the sender what happened beside the answer, such as a file
 	// that was cut or a model that stood in for another.
-	Notices []string `json:"notices,omitempty"`
+	Notices []string     `json:"notices,omitempty"`
+	Files   []Attachment `json:"files,omitempty"`
 	// Plain sends Text as it is, and does not read it as Markdown.
 	Plain bool `json:"plain,omitempty"`
 }

@@ -57,6 +57,10 @@ func (c *Claim) Progress(write func(*store.Tx) error) error {
 	return c.mailbox.queue.Progress(c.ID, c.joined(), write)
 }
 
+// Drafted records the message in which the reply is being streamed, so that
+// the turn goes on in the same one after a crash.
+func (c *Claim) Drafted(draft string) error { return c.mailbox.queue.Drafted(c.ID, draft) }
+
 // Complete commits write together with the outcome and the reply.
 func (c *Claim) Complete(reply chat.Reply, write func(*store.Tx) error) {
 	c.reply = reply

@@ -129,7 +129,7 @@ func (m *Mailbox) reserve(items []Item) (tickets, fresh []*Ticket, err error) {
 		return nil, nil, chat.ErrShutdown
 	}
 	for _, item := range items {
-		if l := m.lanes[item.Lane]; l != nil && len(l.waiting) >= MaxWaiting {
+		if item.Reply == nil && m.full(item.Lane) {
 			return nil, nil, ErrFull
 		}
 	}
@@ -139,14 +139,28 @@ func (m *Mailbox) reserve(items []Item) (tickets, fresh []*Ticket, err error) {
 			item.Attempts = 1
 			t = newTicket(item)
 			m.open[origin(item.Message)] = t
-			l := m.lane(item.Lane)
-			l.waiting = append(l.waiting, t)
+			if item.Reply == nil {
+				l := m.lane(item.Lane)
+				l.waiting = append(l.waiting, t)
+			}
 			fresh = append(fresh, t)
 		}
 		m.start(t.Lane)
 		tickets = append(tickets, t)
 	}
 	return tickets, fresh, nil
+}
+
+// Full reports whether a lane would refuse another message.
+func (m *Mailbox) Full(name string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.full(name)
+}
+
+func (m *Mailbox) full(name string) bool {
+	l := m.lanes[name]
+	return l != nil && len(l.waiting) >= MaxWaiting
 }
 
 func (m *Mailbox) lane(name string) *lane {

@@ -1,0 +1,132 @@
+package mailbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pinza/internal/chat"
+	"pinza/internal/store"
+	"pinza/internal/text"
+)
+
+// Retention is how long the record of a message or a delivery is kept.
+const Retention = 30 * 24 * time.Hour
+
+// Prune forgets what ended before the retention period. It looks only at rows
+// older than the first that is young enough, so it costs what it deletes. The
+// newest row stays, since its id must not be given out again.
+func (in Inbox) Prune(now time.Time) {
+	cutoff := now.Add(-Retention).UnixMilli()
+	in.DB.Later(func(tx *store.Tx) error {
+		err := tx.Exec(`DELETE FROM inbox WHERE outcome IS NOT NULL AND id < (SELECT id FROM inbox WHERE received_at >= ? ORDER BY id LIMIT 1)`, cutoff)
+		if err != nil {
+			return err
+		}
+		return tx.Exec(`DELETE FROM outbox WHERE state != 'pending' AND id < (SELECT id FROM outbox WHERE created_at >= ? ORDER BY id LIMIT 1)`, cutoff)
+	})
+}
+
+// Overheard returns the latest messages of a session that were not meant for
+// its agent and came between two items, the newest first.
+func (in Inbox) Overheard(ctx context.Context, session string, after, before int64, limit int) ([]Item, error) {
+	return store.All(ctx, in.DB, func(row store.Row, item *Item) error {
+		return row.Scan(store.JSON{V: &item.Message}, store.JSON{V: &item.Reply})
+	}, `SELECT message, reply FROM inbox WHERE overheard = ? AND id > ? AND id < ? ORDER BY id DESC LIMIT ?`, session, after, before, limit)
+}
+
+// An Event is what became of a message that came in, or of one that was sent
+// in answer to none.
+type Event struct {
+	ID        string    `json:"id"`
+	Time      time.Time `json:"time"`
+	Outcome   string    `json:"outcome"`
+	Reason    string    `json:"reason"`
+	Delivery  string    `json:"delivery,omitempty"` // of the reply, if it had one
+	Chat      string    `json:"chat"`
+	Sender    string    `json:"sender,omitempty"`
+	MessageID string    `json:"messageId,omitempty"` // the channel's own
+	Agent     string    `json:"agent,omitempty"`
+	Text      string    `json:"text"` // its start
+}
+
+// sentPrefix sets the ids of letters apart from those of inbox items.
+const sentPrefix = "out-"
+
+// Events returns the latest events, the newest first, or the one with the
+// given id. An agent, unless empty, narrows them to its own.
+func (in Inbox) Events(ctx context.Context, id, agent string, limit int) ([]Event, error) {
+	if err := in.DB.Flush(); err != nil {
+		return nil, err
+	}
+	itemID, letterID := int64(0), int64(0) // 0 is any, and -1 none
+	if id != "" {
+		digits, isLetter := strings.CutPrefix(id, sentPrefix)
+		n, _ := strconv.ParseInt(digits, 10, 64)
+		if itemID, letterID = cmp.Or(n, -1), -1; isLetter {
+			itemID, letterID = letterID, itemID
+		}
+	}
+	events, err := store.All(ctx, in.DB, scanItem, `
+		WITH recent AS MATERIALIZED (SELECT * FROM inbox WHERE ?1 IN (0, id) AND ?2 IN ('', message ->> 'agent') ORDER BY id DESC LIMIT ?3),
+		letters AS MATERIALIZED (SELECT inbox_id, state, reason, min(state) FROM outbox
+			WHERE inbox_id >= (SELECT min(coalesce(joined, id)) FROM recent) GROUP BY inbox_id)
+		SELECT id, received_at, message, coalesce(outcome, 'pending'), coalesce(recent.reason, ''), reply, coalesce(joined, 0),
+			coalesce(state, ''), coalesce(letters.reason, '')
+		FROM recent LEFT JOIN letters ON inbox_id = coalesce(joined, id) ORDER BY id DESC`, itemID, agent, limit)
+	if err != nil || agent != "" {
+		return events, err
+	}
+	letters, err := store.All(ctx, in.DB, scanLetter, `SELECT id, created_at, channel, account, chat, thread, text, state, reason
+		FROM outbox WHERE inbox_id IS NULL AND ?1 IN (0, id) ORDER BY id DESC LIMIT ?2`, letterID, limit)
+	events = append(events, letters...)
+	slices.SortStableFunc(events, func(a, b Event) int { return b.Time.Compare(a.Time) })
+	return events[:min(len(events), limit)], err
+}
+
+func scanItem(row store.Row, e *Event) error {
+	var m chat.Message
+	var reply chat.Reply
+	var joined int64
+	var trouble string
+	err := row.Scan(&e.ID, store.Millis{T: &e.Time}, store.JSON{V: &m}, &e.Outcome, &e.Reason, store.JSON{V: &reply}, &joined, &e.Delivery, &trouble)
+	e.Chat, e.Sender, e.MessageID, e.Agent, e.Text = m.From.String(), m.Sender.ID, m.Post.ID, m.Agent, text.Line(m.Text, 80)
+	switch {
+	case e.Outcome == Pending:
+		e.Reason = "waiting for its turn, or being answered"
+	case e.Reason != "":
+	case joined != 0:
+		e.Reason = fmt.Sprint("together with message ", joined)
+	case reply.Model != "":
+		e.Reason = "by " + reply.Model
+	default:
+		e.Reason = "by a command"
+	}
+	if m.From.Remote() {
+		e.delivered(trouble)
+	}
+	return err
+}
+
+func scanLetter(row store.Row, e *Event) error {
+	var to chat.Address
+	var trouble string
+	err := row.Scan(&e.ID, store.Millis{T: &e.Time}, &to.Channel, &to.Account, &to.Chat, &to.Thread, &e.Text, &e.Delivery, &trouble)
+	e.ID, e.Chat, e.Text, e.Outcome, e.Reason = sentPrefix+e.ID, to.String(), text.Line(e.Text, 80), e.Delivery, "sent on request"
+	e.delivered(trouble)
+	return err
+}
+
+// delivered lets a reply that did not arrive overrule the outcome of its turn.
+func (e *Event) delivered(trouble string) {
+	switch e.Delivery {
+	case Failed:
+		e.Outcome, e.Reason = Failed, "failed to deliver: "+trouble
+	case Pending:
+		e.Outcome, e.Reason = Pending, "not delivered yet: "+cmp.Or(trouble, "it waits in the outbox")
+	}
+}
