@@ -57,16 +57,16 @@ func (r *Rules) match(m Message, now time.Time) match {
 }
 
 func (t *Topic) match(message text.Phrase, age time.Duration) match {
-	if len(t.Keywords.in(message)) == 0 {
+	if len(t.keywords.in(message)) == 0 {
 		return match{t, noKeyword, 0, "no keyword"}
 	}
-	if found := t.Exclude.in(message); len(found) > 0 {
+	if found := t.exclude.in(message); len(found) > 0 {
 		return match{t, excluded, 0, "excluded by " + found.String()}
 	}
-	if len(t.MustInclude) > 0 && len(t.MustInclude.in(message)) == 0 {
+	if len(t.mustInclude) > 0 && len(t.mustInclude.in(message)) == 0 {
 		return match{t, incomplete, 0, "none of the words of mustInclude"}
 	}
-	found := slices.Concat(t.Keywords, t.further).in(message)
+	found := slices.Concat(t.keywords, t.further).in(message)
 	switch score := score(len(found), age); {
 	case age > MaxAge:
 		return match{t, tooOld, score, "older than ten minutes"}

@@ -77,5 +77,5 @@ func (r *Responder) auto(ctx context.Context, t *Topic, m Message) string {
 
 // language falls back on the topic's own words, since "SOS" is in no language.
 func (r *Responder) language(t *Topic, message string) lang.Code {
-	return cmp.Or(r.Language, lang.Detect(message), lang.Detect(t.Template+" "+t.situation+" "+t.Keywords.String()))
+	return cmp.Or(r.Language, lang.Detect(message), lang.Detect(t.Template+" "+t.situation+" "+t.keywords.String()))
 }

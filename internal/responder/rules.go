@@ -40,9 +40,9 @@ func (m Minutes) duration() time.Duration { return time.Duration(float64(m) * fl
 type Topic struct {
 	Threads     []thread `key:"thread_ids"`
 	Chats       []chatID `key:"chat_ids"`
-	MustInclude words    `key:"mustInclude"`
-	Exclude     words    `key:"exclude"`
-	Keywords    words    `key:"keywords"`
+	MustInclude []string `key:"mustInclude"`
+	Exclude     []string `key:"exclude"`
+	Keywords    []string `key:"keywords"`
 	Template    string   `key:"responseTemplate"`
 	Cooldown    Minutes  `key:"cooldownMinutes" min:"0" max:"43200"`
 	Threshold   float64  `key:"threshold" min:"0" max:"1"`
@@ -51,7 +51,9 @@ type Topic struct {
 
 	name      string
 	situation string // its entry in personalidades
-	further   words  // the words of situation
+
+	mustInclude, exclude, keywords words
+	further                        words // those of situation
 }
 
 type thread string
@@ -87,44 +89,6 @@ func ChannelOf(group string) string {
 		return whatsApp
 	}
 	return "telegram"
-}
-
-// A word is a keyword or a phrase.
-type word struct {
-	written string
-	phrase  text.Phrase
-}
-
-func newWord(s string) word { return word{strings.TrimSpace(s), text.NewPhrase(s)} }
-
-func (w *word) UnmarshalText(data []byte) error {
-	*w = newWord(string(data))
-	return nil
-}
-
-type words []word
-
-// in returns the distinct words that occur in a message.
-func (ws words) in(message text.Phrase) (found words) {
-	seen := map[text.Phrase]bool{}
-	for _, w := range ws {
-		if !seen[w.phrase] && message.Has(w.phrase) {
-			found, seen[w.phrase] = append(found, w), true
-		}
-	}
-	return found
-}
-
-func (ws words) withoutBlanks() words {
-	return slices.DeleteFunc(ws, func(w word) bool { return w.phrase == "" })
-}
-
-func (ws words) String() string {
-	quoted := make([]string, len(ws))
-	for i, w := range ws {
-		quoted[i] = `"` + w.written + `"`
-	}
-	return strings.Join(quoted, ", ")
 }
 
 // covers reports whether the topic lists a place. A WhatsApp group has no
@@ -201,12 +165,11 @@ func (r *Rules) addTopics(doc *config.Document, topics *json5.Node) error {
 	for _, m := range topics.Members {
 		t := &Topic{name: strings.TrimSpace(m.Key), Template: "{auto}", Cooldown: r.Cooldown, Threshold: r.Threshold, Quiet: r.Scout.Quiet}
 		key := "topics." + m.Key
-		errs = append(errs, doc.Decode(m.Value, key, t))
-		t.MustInclude, t.Exclude, t.Keywords = t.MustInclude.withoutBlanks(), t.Exclude.withoutBlanks(), t.Keywords.withoutBlanks()
+		errs = append(errs, t.decode(doc, m.Value, key))
 		switch {
 		case len(t.Threads) == 0 && len(t.Chats) == 0:
 			doc.Warnf(m.Value, "%s applies nowhere: give it thread_ids or chat_ids", key)
-		case len(t.Keywords) == 0 && !r.Scout.Enabled:
+		case len(t.keywords) == 0 && !r.Scout.Enabled:
 			doc.Warnf(m.Value, "%s never answers: give it keywords", key)
 		}
 		r.Topics = append(r.Topics, t)
@@ -214,15 +177,23 @@ func (r *Rules) addTopics(doc *config.Document, topics *json5.Node) error {
 	return errors.Join(errs...)
 }
 
+func (t *Topic) decode(doc *config.Document, n *json5.Node, key string) error {
+	err := doc.Decode(n, key, t)
+	for _, name := range []string{"mustInclude", "exclude", "keywords"} {
+		if value := n.Get(name); value.Is(json5.String) && strings.ContainsAny(value.Text, ",，、") {
+			doc.Warnf(value, `%s.%s is read as one phrase; write several as a list, ["like", "this"]`, key, name)
+		}
+	}
+	t.mustInclude, t.exclude, t.keywords = newWords(t.MustInclude), newWords(t.Exclude), newWords(t.Keywords)
+	return err
+}
+
 func (r *Rules) setSituation(name, situation string) (found bool) {
 	for _, t := range r.Topics {
 		if !strings.EqualFold(t.name, strings.TrimSpace(name)) {
 			continue
 		}
-		t.situation, found = strings.TrimSpace(situation), true
-		for _, w := range text.Words(situation) {
-			t.further = append(t.further, newWord(w))
-		}
+		t.situation, t.further, found = strings.TrimSpace(situation), newWords(text.Words(situation)), true
 	}
 	return found
 }

@@ -11,7 +11,7 @@ func TestPhraseHasWholeWordsOnly(t *testing.T) {
 		{"casos del martes", "arte", false},
 		{"casos, sosos y ¡SOS!", "sos", true},
 		{"Muy CREATIVO", " creativo ", true},
-		{"recreativo", " creativo", false},
+		{"creativos", " creativo", false},
 		{"sin\n  ideas", "sin ideas", true},
 		{"sin buenas ideas", "sin ideas", false},
 		{"sin ideas", "sin idea", false},
