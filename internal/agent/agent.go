@@ -18,6 +18,7 @@ import (
 	"pinza/internal/session"
 	"pinza/internal/skill"
 	"pinza/internal/tool"
+	"pinza/internal/tool/files"
 	"pinza/internal/workspace"
 )
 
@@ -53,6 +54,7 @@ type Agent struct {
 	Files   *workspace.Workspace
 	Skills  *skill.Library
 	Tools   *tool.Box
+	Reach   files.Files // what its replies may attach
 	Models  *model.Pool
 	Owners  []string
 	Runtime prompt.Runtime
@@ -78,7 +80,14 @@ type Turn struct {
 	Language lang.Code
 	Skill    *skill.Skill // if not nil, loaded with the message
 	Think    string       // for this turn only
+	Chat     tool.Chat    // nil if its tools can send nothing
+	// Background goes before the message, and Enclosures after it: what else was
+	// said in the group, and the files that came with it.
+	Background, Enclosures string
 }
+
+// Catalog returns the skills that a turn may use.
+func (a *Agent) Catalog(t Turn) *skill.Catalog { return a.Skills.Catalog().Only(t.Message.Skills) }
 
 // Choice returns the models that answer a turn.
 func (a *Agent) Choice(t Turn) model.Choice {

@@ -64,8 +64,8 @@ func (r *run) act(ctx context.Context, resp model.Response) (answered bool, err 
 	case ctx.Err() != nil:
 		return false, context.Cause(ctx)
 	case s.replies != nil:
-		reply := strings.Join(s.replies, "\n\n")
-		r.answer(reply, r.Tools.Fit(tool.Result{Text: reply}, s.scope))
+		reply := strings.TrimRight(strings.Join(s.replies, "\n\n"), "\n")
+		r.answer(reply, cmp.Or(r.Tools.Fit(tool.Result{Text: reply}, s.scope), chat.Silence))
 		return true, nil
 	case s.looping:
 		return false, wentInCircles.Err(s.calls[0].Name)
@@ -117,7 +117,7 @@ func (r *run) runCall(ctx context.Context, s *step, call chat.Call) tool.Result 
 func (r *run) record(s *step, call chat.Call, result tool.Result) {
 	r.reply.Skill = cmp.Or(result.Skill, r.reply.Skill)
 	if result.Reply {
-		s.replies = append(s.replies, result.Text)
+		s.replies, r.reply.Verbatim = append(s.replies, result.Text), true
 		result.Text = "The output was sent to the user as your reply."
 	}
 	r.trace = append(r.trace, fingerprintOf(call, result.Text))
@@ -135,7 +135,7 @@ func (r *run) record(s *step, call chat.Call, result tool.Result) {
 func (r *run) scope(calls int) *tool.Scope {
 	room := r.room()
 	return &tool.Scope{
-		Session: r.Session.Key, Caller: r.Message.Sender, Workspace: r.Files.Dir, Skills: r.skills, Turn: r,
+		Session: r.Session.Key, Caller: r.Message.Sender, Workspace: r.Files.Dir, Skills: r.skills, Turn: r, Chat: r.Turn.Chat,
 		MaxTokens: min(max(room/2/calls, 40), 12_000), MaxSkillTokens: max(room*9/10, 40),
 	}
 }

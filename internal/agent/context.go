@@ -28,7 +28,7 @@ func (c Context) Tokens() int { return model.Request{System: c.Prompt.Text, Tool
 // Context returns what a turn would send before its messages.
 func (a *Agent) Context(ctx context.Context, t Turn) (Context, error) {
 	info, _ := a.Models.First(ctx, a.Choice(t)) // the prompt is worth seeing without one
-	return a.context(t, info, a.Skills.Catalog())
+	return a.context(t, info, a.Catalog(t))
 }
 
 func (a *Agent) context(t Turn, info model.Info, skills *skill.Catalog) (Context, error) {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 
@@ -43,6 +44,6 @@ func (a *Agent) RunTool(ctx context.Context, t Turn, name, args string) (chat.Re
 	}
 	r.record(s, call, result)
 	s.scope.MaxTokens = 2000
-	r.answer(result.Text, a.Tools.Fit(tool.Result{Text: result.Text}, s.scope))
+	r.answer(result.Text, cmp.Or(a.Tools.Fit(tool.Result{Text: result.Text}, s.scope), chat.Silence))
 	return r.reply, nil
 }

@@ -26,7 +26,7 @@ type run struct {
 }
 
 func (a *Agent) newRun(t Turn) *run {
-	r := &run{Agent: a, Turn: t, skills: a.Skills.Catalog()}
+	r := &run{Agent: a, Turn: t, skills: a.Catalog(t)}
 	if t.Skill != nil {
 		r.reply.Skill = t.Skill.Name
 	}
@@ -106,6 +106,7 @@ func (r *run) begin() {
 		s.Append(0, r.Message.History...)
 	}
 	e := r.userEntry(r.Message)
+	e.Text = r.Background + e.Text + r.Enclosures
 	if r.Skill != nil {
 		e.Text, e.Skill = r.skills.Load(r.Skill)+"\n\nFollow those instructions now.\n"+e.Text, r.Skill.Name
 	}
@@ -119,8 +120,8 @@ func (r *run) begin() {
 // knows the time without a prompt that changes every minute.
 func (r *run) userEntry(m chat.Message) chat.Entry {
 	stamp := m.Time.In(r.Config.Timezone.Location()).Format("Mon 2006-01-02 15:04 MST")
-	e := chat.Entry{Role: chat.User, Text: "[" + stamp + "] " + m.Text, Images: m.Images}
-	if m.Sender.Owner {
+	e := chat.Entry{Role: chat.User, Text: "[" + stamp + "] " + spoken(m), Images: m.Images}
+	if m.Sender.Owner && m.Post.Forward == "" {
 		e.Rules = standingRules(m.Text)
 	}
 	return e

@@ -148,6 +148,9 @@ const (
 	Failed   Outcome = "failed"
 )
 
+// Silence, as a whole answer, sends nothing.
+const Silence = "NO_REPLY"
+
 // ToolFailed is the Reason of a command whose reply is its tool's error.
 const ToolFailed = "tool_error"
 
@@ -165,6 +168,8 @@ type Reply struct {
 	// that was cut or a model that stood in for another.
 	Notices []string     `json:"notices,omitempty"`
 	Files   []Attachment `json:"files,omitempty"`
+	// Verbatim means that Text is what a command printed.
+	Verbatim bool `json:"-"`
 	// Plain sends Text as it is, and does not read it as Markdown.
 	Plain bool `json:"plain,omitempty"`
 }

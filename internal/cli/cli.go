@@ -85,9 +85,12 @@ func (a *app) rootCommand() *cobra.Command {
 		a.configCommand(),
 		a.gatewayCommand(),
 		a.logsCommand(),
+		a.messageCommand(),
+		a.pairingCommand(),
 		a.sessionsCommand(),
 		a.skillsCommand(),
 		a.statusCommand(),
+		a.whyCommand(),
 	)
 	return root
 }

@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"pinza/internal/chat"
 	"pinza/internal/gateway"
 )
 
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Short: "Show the gateway, agents, queues and recent use", Args: cobra.NoArgs,
+		Use: "status", Short: "Show the gateway, agents, channels, queues and recent use", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := call(cmd.Context(), a, gateway.Status, struct{}{}, nil)
 			if err != nil {
@@ -38,6 +40,9 @@ func printStatus(r gateway.StatusReport) {
 	}
 	for _, agent := range r.Agents {
 		t.add("Agent "+agent.ID, fmt.Sprintf("%s, %d skills, %s", cmp.Or(agent.Model, "no model"), agent.Skills, agent.Workspace))
+	}
+	for _, c := range r.Channels {
+		t.add(chat.Address{Channel: c.Channel, Account: c.Account}.String(), strings.TrimSuffix(string(c.State)+": "+c.Detail, ": "))
 	}
 	t.add("Sessions", strconv.Itoa(r.Sessions))
 	t.add("Messages", fmt.Sprintf("%d waiting for an answer, %d replies not delivered", r.Pending, r.Undelivered))

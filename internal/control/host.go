@@ -4,6 +4,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -14,6 +15,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -30,6 +33,10 @@ type Owner struct {
 	Secret  string `json:"secret"`
 }
 
+// TokenOps starts the names of operations that check a token of their own, for
+// callers that must not know the secret.
+const TokenOps = "run."
+
 // ErrHeld means that another process owns the folder.
 var ErrHeld = errors.New("the state folder is in use")
 
@@ -40,6 +47,7 @@ type Host struct {
 	dir     string
 	lock    *os.File
 	tempDir string
+	socket  atomic.Pointer[string]
 	server  *http.Server
 }
 
@@ -71,13 +79,14 @@ func (h *Host) Serve(ops http.Handler, gateway bool) (err error) {
 		}
 		owner.Socket = filepath.Join(h.tempDir, "pinza.sock")
 	}
+	h.socket.Store(&owner.Socket)
 	_ = os.Remove(owner.Socket)
 	listener, err := net.Listen("unix", owner.Socket)
 	if err != nil {
 		return fmt.Errorf("open the control socket: %w", err)
 	}
 	h.server = &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+owner.Secret)) != 1 {
+		if !strings.HasPrefix(r.URL.Path, "/"+TokenOps) && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+owner.Secret)) != 1 {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -86,6 +95,9 @@ func (h *Host) Serve(ops http.Handler, gateway bool) (err error) {
 	go func() { _ = h.server.Serve(listener) }()
 	return json.NewEncoder(h.lock).Encode(owner)
 }
+
+// Socket returns where the host serves, or "" before it does.
+func (h *Host) Socket() string { return *cmp.Or(h.socket.Load(), new("")) }
 
 // Shutdown waits until ctx ends for calls under way, and takes no more.
 func (h *Host) Shutdown(ctx context.Context) {

@@ -21,16 +21,18 @@ type command struct {
 	instant bool
 	// public commands serve people other than the owner.
 	public bool
-	run    func(t *turn, ctx context.Context, args string) (chat.Reply, error)
+	// personal commands serve them in a private chat, whose session is theirs.
+	personal bool
+	run      func(t *turn, ctx context.Context, args string) (chat.Reply, error)
 }
 
 func commands() []command {
 	return []command{
 		{name: "help", alias: "commands", instant: true, public: true, run: (*turn).help,
 			help: lang.Phrase{EN: "this list", ES: "esta lista", ZH: "显示此列表"}},
-		{name: "new", alias: "reset", args: "[model]", run: (*turn).reset,
+		{name: "new", alias: "reset", args: "[model]", personal: true, run: (*turn).reset,
 			help: lang.Phrase{EN: "start a new conversation (also /reset)", ES: "empezar una conversación nueva (también /reset)", ZH: "开始新对话（同 /reset）"}},
-		{name: "stop", instant: true, run: (*turn).stop,
+		{name: "stop", instant: true, personal: true, run: (*turn).stop,
 			help: lang.Phrase{EN: "stop what is running or waiting", ES: "detener lo que corre o espera", ZH: "停止正在运行和等待的任务"}},
 		{name: "status", instant: true, public: true, run: (*turn).status,
 			help: lang.Phrase{EN: "model, context and queue", ES: "modelo, contexto y cola", ZH: "模型、上下文和队列"}},
@@ -51,6 +53,10 @@ func commands() []command {
 		{name: "context", args: "[list|detail]", instant: true, run: (*turn).contextReport,
 			help: lang.Phrase{EN: "what fills the prompt", ES: "qué llena el prompt", ZH: "提示词的构成"}},
 	}
+}
+
+func (c command) serves(m chat.Message) bool {
+	return c.public || m.Sender.Owner || c.personal && ownsSession(m)
 }
 
 // CommandNames returns the names that a skill's command cannot take.
@@ -110,11 +116,14 @@ func (t *turn) command(ctx context.Context, name, args string) (chat.Reply, erro
 	c := findCommand(name)
 	switch {
 	case c == nil:
-		if s := t.agent.Skills.Catalog().Known(name); s != nil {
+		if s := t.agent.Catalog(t.Turn).Known(name); s != nil {
 			return t.invoke(ctx, s, args)
 		}
+		if name == "start" { // what Telegram sends when someone opens a bot
+			return t.help(ctx, args)
+		}
 		return refuse(unknownCommand, name)
-	case !c.public && !t.Message.Sender.Owner:
+	case !c.serves(t.Message):
 		return refuse(ownerOnly, name)
 	}
 	return c.run(t, ctx, args)
@@ -131,13 +140,16 @@ func refuse(p lang.Phrase, args ...any) (chat.Reply, error) {
 // converse has the agent answer the words that followed a command.
 func (t *turn) converse(ctx context.Context, words string) (chat.Reply, error) {
 	t.Message.Text = words
+	if t.Message.From.Remote() {
+		return t.converseInChannel(ctx)
+	}
 	return t.agent.Run(ctx, t.Turn)
 }
 
 func (t *turn) help(context.Context, string) (chat.Reply, error) {
 	var lines []string
 	for _, c := range commands() {
-		if c.public || t.Message.Sender.Owner {
+		if c.serves(t.Message) {
 			lines = append(lines, fmt.Sprintf("%s: %s", strings.TrimSpace("/"+c.name+" "+c.args), c.help.In(t.Language)))
 		}
 	}

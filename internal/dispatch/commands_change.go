@@ -32,9 +32,10 @@ var (
 func (t *turn) reset(ctx context.Context, args string) (chat.Reply, error) {
 	if t.Session.Turn(t.ID) == nil { // else it was done before a crash
 		t.Session.Reset()
+		t.Session.Heard = t.ID
 	}
 	name, rest := firstWord(args)
-	if ref, err := t.agent.PickModel(name); err == nil {
+	if ref, err := t.agent.PickModel(name); err == nil && t.Message.Sender.Owner {
 		t.Session.Model, args = ref, rest
 	}
 	if args != "" {

@@ -24,7 +24,7 @@ var (
 )
 
 func (t *turn) skill(ctx context.Context, args string) (chat.Reply, error) {
-	catalog := t.agent.Skills.Catalog()
+	catalog := t.agent.Catalog(t.Turn)
 	if name, input := firstWord(args); name != "" {
 		if s := catalog.Known(name); s != nil {
 			return t.invoke(ctx, s, input)
@@ -58,5 +58,6 @@ func (t *turn) invoke(ctx context.Context, s *skill.Skill, input string) (chat.R
 	if err != nil {
 		return chat.Reply{}, err
 	}
+	t.attend(ctx)
 	return t.agent.RunTool(ctx, t.Turn, s.CommandTool, string(args))
 }

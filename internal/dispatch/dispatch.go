@@ -12,12 +12,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"pinza/internal/access"
 	"pinza/internal/agent"
 	"pinza/internal/chat"
+	"pinza/internal/courier"
 	"pinza/internal/lang"
 	"pinza/internal/mailbox"
+	"pinza/internal/media"
 	"pinza/internal/session"
 	"pinza/internal/store"
 )
@@ -37,10 +42,12 @@ type QueueConfig struct {
 // A Setup is what one version of the configuration makes of messages. A turn
 // keeps the one that it started with.
 type Setup struct {
-	Agents   map[string]*agent.Agent
-	Default  string    // empty: a message must name its agent
-	Language lang.Code // empty: each person's own
-	Queue    QueueConfig
+	Agents    map[string]*agent.Agent
+	Default   string    // empty: a message must name its agent
+	Language  lang.Code // empty: each person's own
+	Queue     QueueConfig
+	Access    access.Rules
+	Responder Responder // nil: there are no rules
 }
 
 // Errors that refuse a message before it is stored.
@@ -63,19 +70,42 @@ func (s *Setup) Agent(id string) (*agent.Agent, error) {
 	return nil, fmt.Errorf("%w %q: the agents are %s", ErrNoAgent, id, strings.Join(s.IDs(), ", "))
 }
 
-// A Dispatcher takes messages from every source.
-type Dispatcher struct {
-	db      *store.DB
-	setup   func() *Setup
-	log     *slog.Logger
-	mailbox *mailbox.Mailbox
+// Parts are what a dispatcher works with.
+type Parts struct {
+	DB      *store.DB
+	Setup   func() *Setup // the current one
+	Courier *courier.Courier
+	Media   media.Folder
+	Socket  func() string // where scripts reach this process
+	Log     *slog.Logger
 }
 
-// Open returns a dispatcher that asks setup for the current configuration.
-func Open(ctx context.Context, db *store.DB, setup func() *Setup, log *slog.Logger) (_ *Dispatcher, err error) {
-	d := &Dispatcher{db: db, setup: setup, log: log}
-	d.mailbox, err = mailbox.Open(ctx, mailbox.Inbox{DB: db}, d.handle, log)
-	return d, err
+// A Dispatcher takes messages from every source.
+type Dispatcher struct {
+	Pairings access.Pairings
+
+	db      *store.DB
+	setup   func() *Setup
+	courier *courier.Courier
+	media   media.Folder
+	socket  func() string
+	log     *slog.Logger
+	inbox   mailbox.Inbox
+	mailbox *mailbox.Mailbox
+	loops   access.Loops
+	runs    sync.Map     // token → *voice
+	pruned  atomic.Int64 // when, in Unix seconds
+}
+
+// Open returns a dispatcher, with the messages that an earlier run left.
+func Open(ctx context.Context, p Parts) (_ *Dispatcher, err error) {
+	d := &Dispatcher{db: p.DB, setup: p.Setup, courier: p.Courier, media: p.Media, socket: p.Socket, log: p.Log,
+		inbox: mailbox.Inbox{DB: p.DB, Posted: p.Courier.Send}}
+	d.Pairings.DB = p.DB
+	if d.mailbox, err = mailbox.Open(ctx, d.inbox, d.handle, d.log); err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
 // Resume answers what an earlier run left pending.
@@ -93,20 +123,44 @@ func (d *Dispatcher) Submit(m chat.Message) (*mailbox.Ticket, error) {
 	if err := admit(setup, &m); err != nil {
 		return nil, err
 	}
-	item := mailbox.Item{Lane: m.Session, Message: m}
-	name, _, isCommand := parseCommand(m.Text)
-	if c := findCommand(name); c != nil && c.instant {
-		item.Lane += "#" + m.ID // a lane of its own, to pass the turn that it is about
-	}
-	tickets, err := d.mailbox.Put(item)
+	tickets, err := d.put(setup, mailbox.Item{Lane: laneOf(m), Message: m})
 	if err != nil {
 		return nil, err
 	}
-	if setup.Queue.Mode == "interrupt" && !isCommand && tickets[0].Reply == nil {
-		d.mailbox.Stop(m.Session, tickets[0].ID)
-	}
 	return tickets[0], nil
 }
+
+func laneOf(m chat.Message) string {
+	if m.Overheard {
+		return "#" + m.Agent // a rule need not wait for the model
+	}
+	name, _, _ := parseCommand(m.Text)
+	if c := findCommand(name); c != nil && c.instant {
+		return m.Session + "#" + m.ID // a lane of its own, to pass the turn that it is about
+	}
+	return m.Session
+}
+
+func (d *Dispatcher) put(setup *Setup, items ...mailbox.Item) ([]*mailbox.Ticket, error) {
+	tickets, err := d.mailbox.Put(items...)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tickets {
+		m := t.Message
+		if _, _, isCommand := parseCommand(m.Text); setup.Queue.Mode == "interrupt" && t.Reply == nil && !isCommand && !m.Overheard && ownsSession(m) {
+			d.mailbox.Stop(m.Session, t.ID)
+		}
+	}
+	if now := time.Now(); now.Unix()-d.pruned.Load() > 3600 {
+		d.pruned.Store(now.Unix())
+		d.inbox.Prune(now)
+	}
+	return tickets, nil
+}
+
+// ownsSession reports whether a message's sender may stop or reset its session.
+func ownsSession(m chat.Message) bool { return m.Sender.Owner || m.From.Remote() && !m.Shared }
 
 // Collected records that whoever waited on a ticket has been handed its reply.
 func (d *Dispatcher) Collected(t *mailbox.Ticket) {
@@ -117,7 +171,7 @@ func (d *Dispatcher) Collected(t *mailbox.Ticket) {
 func admit(setup *Setup, m *chat.Message) error {
 	m.Text = strings.TrimSpace(strings.ToValidUTF8(m.Text, "\ufffd"))
 	switch {
-	case m.Text == "" && len(m.Images) == 0:
+	case m.Text == "" && len(m.Images) == 0 && len(m.Post.Files) == 0:
 		return fmt.Errorf("%w: it is empty", ErrInvalid)
 	case len(m.Text) > MaxTextBytes:
 		return fmt.Errorf("%w: it has %d bytes of text, and the limit is %d", ErrInvalid, len(m.Text), MaxTextBytes)

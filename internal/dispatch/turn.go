@@ -10,6 +10,7 @@ import (
 
 	"pinza/internal/agent"
 	"pinza/internal/chat"
+	"pinza/internal/courier"
 	"pinza/internal/lang"
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
@@ -29,12 +30,22 @@ type turn struct {
 	agent *agent.Agent
 	// instant turns run beside their session's lane, so they must not save it.
 	instant bool
+	started time.Time
+
+	voice    voice
+	presence *courier.Presence     // nil unless the agent answers in a channel
+	ruling   func(*store.Tx) error // what the responder has to record, if anything
 }
 
 var (
-	stopped = lang.Phrase{EN: "Stopped.", ES: "Detenido.", ZH: "已停止。"}
-	broke   = lang.Phrase{EN: "Something went wrong: %v", ES: "Algo salió mal: %v", ZH: "出错了：%v"}
-	gaveUp  = lang.Phrase{
+	stopped  = lang.Phrase{EN: "Stopped.", ES: "Detenido.", ZH: "已停止。"}
+	broke    = lang.Phrase{EN: "Something went wrong: %v", ES: "Algo salió mal: %v", ZH: "出错了：%v"}
+	couldNot = lang.Phrase{
+		EN: "I could not answer that. Try again later; the owner can see why with `pinza why`.",
+		ES: "No pude responder. Inténtalo más tarde; el dueño puede ver el motivo con `pinza why`.",
+		ZH: "暂时无法回答，请稍后再试。所有者可用 `pinza why` 查看原因。",
+	}
+	gaveUp = lang.Phrase{
 		EN: "Pinza was restarted %d times while it worked on this message, so I gave up on it.",
 		ES: "Pinza se reinició %d veces mientras atendía este mensaje, así que lo he dejado.",
 		ZH: "处理这条消息期间 Pinza 重启了 %d 次，已放弃。",
@@ -44,21 +55,30 @@ var (
 // handle takes a message to its outcome, which commits together with the
 // transcript and the reply.
 func (d *Dispatcher) handle(ctx context.Context, claim *mailbox.Claim) {
-	start := time.Now()
-	t := &turn{Dispatcher: d, claim: claim, setup: d.setup(), instant: claim.Lane != claim.Message.Session}
-	t.Turn = agent.Turn{ID: claim.ID, Message: claim.Message, Journal: t}
+	t := &turn{Dispatcher: d, claim: claim, setup: d.setup(), instant: claim.Lane != claim.Message.Session, started: time.Now()}
+	t.Turn = agent.Turn{ID: claim.ID, Message: claim.Message, Journal: t, Chat: &t.voice}
+	t.voice.turn = t
 
 	reply, err := t.answer(ctx)
+	t.voice.close()
+	if t.presence != nil {
+		if claim.Draft = t.presence.End(); err == nil {
+			reply = t.dress(ctx, reply)
+		}
+	}
 	if err != nil && errors.Is(context.Cause(ctx), chat.ErrShutdown) {
 		return // still pending, and resumed at the next start
 	}
 	reply = t.conclude(reply, err)
 	claim.Complete(reply, func(tx *store.Tx) error {
 		_, err := t.save(tx)
+		if err == nil && t.ruling != nil {
+			err = t.ruling(tx)
+		}
 		return err
 	})
 	d.log.Info("turn", "id", claim.ID, "session", reply.Session, "outcome", string(reply.Outcome), "reason", reply.Reason,
-		"modelCalls", reply.ModelCalls, "ms", time.Since(start).Milliseconds())
+		"modelCalls", reply.ModelCalls, "ms", time.Since(t.started).Milliseconds())
 }
 
 func (t *turn) answer(ctx context.Context) (reply chat.Reply, err error) {
@@ -71,22 +91,30 @@ func (t *turn) answer(ctx context.Context) (reply chat.Reply, err error) {
 	if err := t.open(ctx); err != nil {
 		return reply, err
 	}
-	switch name, args, isCommand := parseCommand(t.Message.Text); {
+	switch {
 	case ctx.Err() != nil:
 		return reply, context.Cause(ctx)
 	case t.claim.Attempts > maxAttempts:
 		return reply, gaveUp.Err(maxAttempts)
-	case isCommand:
+	}
+	if reply, done, err := t.byRule(ctx); done {
+		return reply, err
+	}
+	if name, args, isCommand := parseCommand(t.Message.Text); isCommand {
 		return t.command(ctx, name, args)
 	}
 	if t.setup.Queue.Mode == "collect" && t.Session.Turn(t.ID) == nil {
-		t.Along = t.claim.Join(t.mayJoin)
+		t.Along = t.join()
 	}
-	return t.agent.Run(ctx, t.Turn)
+	return t.converse(ctx, t.Message.Text)
 }
 
 // open finds the turn's session, agent and language.
 func (t *turn) open(ctx context.Context) (err error) {
+	if t.Message.Overheard {
+		t.agent, err = t.setup.Agent(t.Message.Agent)
+		return err
+	}
 	if t.Session, err = session.Load(context.WithoutCancel(ctx), t.db, t.Message.Session); err != nil {
 		return err
 	}
@@ -116,6 +144,11 @@ func (t *turn) conclude(reply chat.Reply, err error) chat.Reply {
 		reply.Text = broke.In(t.Language, err)
 	}
 	reply.Outcome, reply.Reason = cmp.Or(reply.Outcome, chat.Failed), cmp.Or(reply.Reason, err.Error())
+	if t.Message.Overheard {
+		reply.Text = "" // nobody asked
+	} else if reply.Outcome == chat.Failed && t.Message.From.Remote() && !t.Message.Sender.Owner {
+		reply.Text = couldNot.In(t.Language) // the cause may name the owner's files and servers
+	}
 	if e, ok := errors.AsType[*model.Error](err); ok {
 		reply.Reason = e.Model + ": " + string(e.Kind) // its detail may quote the server
 	}
@@ -147,15 +180,21 @@ func (t *turn) Steering() []chat.Message {
 	if mode := t.setup.Queue.Mode; mode != "" && mode != "steer" {
 		return nil
 	}
-	return t.claim.Join(t.mayJoin)
+	return t.join()
 }
 
 // mayJoin lets in only what the same person said in the same place, since the
 // turn runs with its first sender's rights and answers there.
 func (t *turn) mayJoin(m chat.Message) bool {
 	_, _, isCommand := parseCommand(m.Text)
-	return !isCommand && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model
+	return !isCommand && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil
 }
 
 // Emit implements agent.Journal.
-func (t *turn) Emit(event chat.Event) { t.claim.Emit(event) }
+func (t *turn) Emit(event chat.Event) {
+	if t.presence != nil {
+		t.presence.Emit(event)
+	} else {
+		t.claim.Emit(event)
+	}
+}

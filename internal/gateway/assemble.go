@@ -2,14 +2,17 @@ package gateway
 
 import (
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 
 	"pinza/internal/agent"
 	"pinza/internal/disk"
 	"pinza/internal/dispatch"
+	"pinza/internal/fetch"
 	"pinza/internal/media"
 	"pinza/internal/model"
 	"pinza/internal/model/ollama"
@@ -33,6 +36,7 @@ type assembly struct {
 func (g *Gateway) assemble(s *settings) *assembly {
 	a := &assembly{settings: s, Setup: dispatch.Setup{
 		Agents: map[string]*agent.Agent{}, Default: s.defaultAgent, Language: s.Language, Queue: s.Messages.Queue,
+		Access: s.accessRules(),
 	}}
 	a.models = model.NewPool(model.Options{
 		Config: s.Models, Tuning: s.Agents.Defaults.Models, Getenv: s.doc.Env.Get, Client: g.client, Log: g.log,
@@ -49,6 +53,7 @@ func (g *Gateway) assemble(s *settings) *assembly {
 			Files:   &workspace.Workspace{Dir: as.Workspace, Bare: as.SkipBootstrap},
 			Skills:  g.library(s, as),
 			Tools:   g.toolBox(s, as),
+			Reach:   g.reach(as),
 			Runtime: prompt.Runtime{Host: host, OS: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()},
 		}
 		a.warnOfModels(as)
@@ -89,14 +94,46 @@ func (g *Gateway) library(s *settings, as agentSettings) *skill.Library {
 }
 
 func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
-	spill := tool.Spill{Dir: g.state.Path("tool-output"), Log: g.log}
-	return tool.NewBox(tool.Policy{s.Tools.Rules, as.Tools.Rules}, spill, slices.Concat(
-		files.Files{Config: as.Tools.FS, StateDir: string(g.state), Readable: []string{spill.Dir}, Media: g.media()}.Tools(),
-		shell.Shell{Config: as.Tools.Exec, Env: s.doc.Env.ForCommands(), Processes: &g.processes}.Tools(),
+	tools := slices.Concat(
+		g.reach(as).Tools(),
+		shell.Shell{Config: as.Tools.Exec, Env: s.doc.Env.ForCommands(), Processes: &g.processes, Bin: g.scriptBin}.Tools(),
 		as.Tools.Web.Tools(s.doc.Env.Get),
 		[]*tool.Tool{agent.StatusTool()},
-	)...)
+	)
+	if len(s.accounts) > 0 {
+		tools = append(tools, dispatch.MessageTool())
+	}
+	policy := tool.Policy{s.Tools.Rules, as.Tools.Rules}
+	return tool.NewBox(policy, tool.Spill{Dir: g.spillDir(), Log: g.log}, policy.Share(tools)...)
 }
 
+func (g *Gateway) reach(as agentSettings) files.Files {
+	return files.Files{
+		Config: as.Tools.FS, StateDir: string(g.state), Media: g.media(),
+		Readable: []string{g.spillDir(), string(g.media().Inbound(as.id))},
+		Web:      sync.OnceValue(func() *http.Client { return fetch.NewClient(as.Tools.Web.Fetch.Policy) }),
+	}
+}
+
+// linkSelf returns a folder with this program under the names that scripts call.
+func (g *Gateway) linkSelf() string {
+	dir := g.state.Path("bin")
+	self, err := os.Executable()
+	err = errors.Join(err, os.MkdirAll(dir, 0o700))
+	for _, name := range []string{"pinza", "openclaw"} {
+		link := filepath.Join(dir, name)
+		if info, absent := os.Lstat(link); err != nil || absent == nil && info.Mode().IsRegular() {
+			continue // the program may be installed right there
+		}
+		_ = os.Remove(link)
+		err = os.Symlink(self, link)
+	}
+	if err != nil {
+		g.log.Warn("scripts may not find the pinza command", "error", err)
+	}
+	return dir
+}
+
+func (g *Gateway) spillDir() string    { return g.state.Path("tool-output") }
 func (g *Gateway) bundledDir() string  { return g.state.Path("bundled") }
 func (g *Gateway) media() media.Folder { return media.Folder(g.state.Path("media")) }

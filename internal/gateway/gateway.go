@@ -14,6 +14,7 @@ import (
 
 	"pinza/internal/chat"
 	"pinza/internal/control"
+	"pinza/internal/courier"
 	"pinza/internal/disk"
 	"pinza/internal/dispatch"
 	"pinza/internal/logs"
@@ -40,7 +41,9 @@ type Gateway struct {
 	db           *store.DB
 	client       *http.Client
 	processes    shell.Processes
+	courier      *courier.Courier
 	dispatcher   *dispatch.Dispatcher
+	scriptBin    func() string
 	unpackSkills func()
 
 	live      atomic.Pointer[assembly]
@@ -89,6 +92,7 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 			g.log.Error("the bundled skills could not be unpacked", "error", err)
 		}
 	})
+	g.scriptBin = sync.OnceValue(g.linkSelf)
 	if err := g.loadFirst(); err != nil {
 		return nil, err
 	}
@@ -98,7 +102,12 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 	if g.db, err = store.Open(ctx, state.Path("pinza.db"), g.log); err != nil {
 		return nil, err
 	}
-	g.dispatcher, err = dispatch.Open(ctx, g.db, func() *dispatch.Setup { return &g.live.Load().Setup }, g.log)
+	if g.courier, err = courier.Open(ctx, g.db, g.receive, g.log); err != nil {
+		return nil, err
+	}
+	g.configureChannels()
+	g.dispatcher, err = dispatch.Open(ctx, dispatch.Parts{DB: g.db, Courier: g.courier, Media: g.media(), Socket: g.host.Socket, Log: g.log,
+		Setup: func() *dispatch.Setup { return &g.live.Load().Setup }})
 	return g, err
 }
 
@@ -135,6 +144,9 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 		g.closing.Store(true)
 		if g.dispatcher != nil {
 			g.dispatcher.Close(ctx)
+		}
+		if g.courier != nil {
+			g.courier.Close(ctx)
 		}
 		// Every turn has ended, so callers only have their last bytes to take.
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)

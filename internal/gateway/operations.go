@@ -33,6 +33,7 @@ func (g *Gateway) operations() http.Handler {
 	Sessions.Handle(mux, g.sessions)
 	Transcript.Handle(mux, g.transcript)
 	Skills.Handle(mux, g.skills)
+	g.messageOperations(mux)
 	if !g.daemon {
 		yield.Handle(mux, func(ctx context.Context, _ struct{}) (struct{}, error) {
 			go func() { _ = g.Close(context.WithoutCancel(ctx)) }()

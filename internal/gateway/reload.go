@@ -72,6 +72,9 @@ func (g *Gateway) ensureToken(s *settings) (*settings, error) {
 func (g *Gateway) adopt(s *settings) {
 	old := g.live.Swap(g.assemble(s))
 	g.level.Set(s.logLevel())
+	if old != nil {
+		g.configureChannels()
+	}
 	if !g.daemon {
 		return
 	}

@@ -40,6 +40,7 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 		return errors.Join(err, g.Close(ctx))
 	}
 	g.dispatcher.Resume()
+	g.startChannels()
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	public := server.New(g, g.media())

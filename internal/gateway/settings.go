@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"pinza/internal/access"
 	"pinza/internal/agent"
 	"pinza/internal/config"
 	"pinza/internal/disk"
@@ -43,8 +44,12 @@ type settings struct {
 		Entries *json5.Node `key:"entries"` // each is decoded over the defaults
 	} `key:"agents"`
 	Messages struct {
-		Queue dispatch.QueueConfig `key:"queue"`
+		Queue     dispatch.QueueConfig `key:"queue"`
+		GroupChat access.GroupChat     `key:"groupChat"`
 	} `key:"messages"`
+	Channels *json5.Node          `key:"channels"` // each decodes its own
+	Bindings []access.Binding     `key:"bindings"`
+	Session  access.SessionConfig `key:"session"`
 	Commands struct {
 		Owners []string `key:"ownerAllowFrom"`
 	} `key:"commands"`
@@ -54,6 +59,7 @@ type settings struct {
 
 	doc          *config.Document
 	agents       []agentSettings
+	accounts     []account
 	defaultAgent string
 }
 
@@ -66,8 +72,9 @@ type toolSettings struct {
 
 type agentSettings struct {
 	agent.Config
-	Tools   toolSettings `key:"tools"`
-	Default bool         `key:"default"`
+	Tools     toolSettings     `key:"tools"`
+	Default   bool             `key:"default"`
+	GroupChat access.GroupChat `key:"groupChat"`
 
 	id string
 }
@@ -76,7 +83,7 @@ type agentSettings struct {
 func decodeSettings(doc *config.Document) (*settings, error) {
 	s := &settings{doc: doc}
 	err := errors.Join(modernize(doc), doc.Decode(doc.Root, "", s))
-	if err = errors.Join(err, s.decodeAgents()); err != nil {
+	if err = errors.Join(err, s.decodeAgents(), s.decodeChannels()); err != nil {
 		return nil, err
 	}
 	auth := &s.Gateway.Auth
@@ -131,13 +138,13 @@ func (s *settings) hasAgent(id string) bool {
 
 func (s *settings) decodeAgent(m json5.Member) (agentSettings, error) {
 	defaults, key := s.Agents.Defaults.Config, "agents.entries."+m.Key
-	a := agentSettings{Config: defaults, Tools: s.Tools, id: strings.ToLower(m.Key)}
+	a := agentSettings{Config: defaults, Tools: s.Tools, GroupChat: s.Messages.GroupChat, id: strings.ToLower(m.Key)}
 	a.Workspace, a.Tools.Rules = "", tool.Rules{}
 	if m.Value.Get("model") != nil {
 		a.Model.Fallbacks = nil // an agent with its own model has only the fallbacks that it lists
 	}
 	switch {
-	case a.id == "" || strings.Trim(a.id, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "":
+	case !isID(a.id):
 		return a, m.Value.Errorf("%s: an agent's id has only letters, digits, - and _", key)
 	case s.hasAgent(a.id):
 		return a, m.Value.Errorf("%s: another agent has this id", key)

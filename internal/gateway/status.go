@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"pinza/internal/courier"
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
 	"pinza/internal/session"
@@ -26,11 +27,12 @@ type StatusReport struct {
 		Error    string   `json:"error,omitempty"` // the last good one is in use
 		Warnings []string `json:"warnings"`
 	} `json:"config"`
-	Agents      []AgentStatus `json:"agents"`
-	Sessions    int           `json:"sessions"`
-	Pending     int           `json:"pendingMessages"`
-	Undelivered int           `json:"undeliveredReplies"`
-	Usage       []model.Total `json:"usage"` // in the last 24 hours
+	Agents      []AgentStatus    `json:"agents"`
+	Channels    []courier.Health `json:"channels"`
+	Sessions    int              `json:"sessions"`
+	Pending     int              `json:"pendingMessages"`
+	Undelivered int              `json:"undeliveredReplies"`
+	Usage       []model.Total    `json:"usage"` // in the last 24 hours
 }
 
 // An AgentStatus describes one agent.
@@ -45,7 +47,7 @@ type AgentStatus struct {
 
 func (g *Gateway) status(ctx context.Context, _ struct{}) (StatusReport, error) {
 	live := g.live.Load()
-	r := StatusReport{Version: Version(), StateDir: string(g.state), Pending: g.dispatcher.Pending()}
+	r := StatusReport{Version: Version(), StateDir: string(g.state), Pending: g.dispatcher.Pending(), Channels: g.courier.Health()}
 	if g.daemon {
 		r.Gateway.Running, r.Gateway.PID, r.Gateway.URL, r.Gateway.Since = true, os.Getpid(), "http://"+g.address, g.started
 	}

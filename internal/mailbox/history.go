@@ -54,8 +54,8 @@ type Event struct {
 	Text      string    `json:"text"` // its start
 }
 
-// sentPrefix sets the ids of letters apart from those of inbox items.
-const sentPrefix = "out-"
+// SentPrefix sets the ids of letters apart from those of inbox items.
+const SentPrefix = "out-"
 
 // Events returns the latest events, the newest first, or the one with the
 // given id. An agent, unless empty, narrows them to its own.
@@ -65,7 +65,7 @@ func (in Inbox) Events(ctx context.Context, id, agent string, limit int) ([]Even
 	}
 	itemID, letterID := int64(0), int64(0) // 0 is any, and -1 none
 	if id != "" {
-		digits, isLetter := strings.CutPrefix(id, sentPrefix)
+		digits, isLetter := strings.CutPrefix(id, SentPrefix)
 		n, _ := strconv.ParseInt(digits, 10, 64)
 		if itemID, letterID = cmp.Or(n, -1), -1; isLetter {
 			itemID, letterID = letterID, itemID
@@ -116,7 +116,7 @@ func scanLetter(row store.Row, e *Event) error {
 	var to chat.Address
 	var trouble string
 	err := row.Scan(&e.ID, store.Millis{T: &e.Time}, &to.Channel, &to.Account, &to.Chat, &to.Thread, &e.Text, &e.Delivery, &trouble)
-	e.ID, e.Chat, e.Text, e.Outcome, e.Reason = sentPrefix+e.ID, to.String(), text.Line(e.Text, 80), e.Delivery, "sent on request"
+	e.ID, e.Chat, e.Text, e.Outcome, e.Reason = SentPrefix+e.ID, to.String(), text.Line(e.Text, 80), e.Delivery, "sent on request"
 	e.delivered(trouble)
 	return err
 }

@@ -6,13 +6,16 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"mime"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"pinza/internal/chat"
 	"pinza/internal/disk"
+	"pinza/internal/text"
 )
 
 // Limits on the images of one message.
@@ -59,4 +62,33 @@ func (f Folder) SaveImages(images [][]byte) ([]chat.Attachment, error) {
 		saved = append(saved, image)
 	}
 	return saved, nil
+}
+
+// Inbound returns the folder of the documents that people sent to an agent.
+func (f Folder) Inbound(agent string) Folder {
+	return Folder(filepath.Join(string(f), "inbound", agent))
+}
+
+// SaveFile stores any file durably, under a harmless form of its name.
+func (f Folder) SaveFile(name string, data []byte) (chat.Attachment, error) {
+	sum := sha256.Sum256(data)
+	file := chat.Attachment{Name: text.Tail(text.Line(text.Printable(filepath.Base("/"+name)), 1000), 120)}
+	if file.Name == "/" {
+		file.Name = "file"
+	}
+	file.MIME, _, _ = strings.Cut(http.DetectContentType(data), ";")
+	if known, _, _ := strings.Cut(mime.TypeByExtension(filepath.Ext(name)), ";"); known != "" && !strings.HasPrefix(known, "image/") && !strings.HasPrefix(file.MIME, "image/") {
+		file.MIME = known
+	}
+	harmless := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' {
+			return r
+		}
+		return '_'
+	}, text.Tail(file.Name, 48))
+	file.Path = filepath.Join(string(f), fmt.Sprintf("%x-%s", sum[:8], harmless))
+	if _, err := os.Stat(file.Path); err == nil {
+		return file, nil
+	}
+	return file, disk.Write(file.Path, data, 0o600)
 }

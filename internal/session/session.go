@@ -32,6 +32,8 @@ type State struct {
 	// counted it; Counted is how many entries that covered.
 	Tokens  int `json:"tokens,omitempty"`
 	Counted int `json:"counted,omitempty"`
+	// Heard is the inbox item up to which overheard messages have been shown.
+	Heard int64 `json:"heard,omitempty"`
 	// Noticed identifies the warnings that this session was last given.
 	Noticed string `json:"noticed,omitempty"`
 }

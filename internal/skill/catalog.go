@@ -84,12 +84,37 @@ func (c *Catalog) Folders() []string {
 func (c *Catalog) Env() map[string]string {
 	env := map[string]string{}
 	for _, s := range slices.Backward(c.InUse) {
-		entry := c.library.Config.entry(s)
-		for _, name := range slices.Concat(s.Requires.Env, slices.Collect(maps.Keys(entry.Env)), []string{s.PrimaryEnv}) {
-			if value := c.library.variable(s, entry, name); value != "" && !config.IsHostName(name) {
-				env[name] = value
-			}
+		maps.Copy(env, c.envOf(s))
+	}
+	return env
+}
+
+func (c *Catalog) envOf(s *Skill) map[string]string {
+	env, entry := map[string]string{}, c.library.Config.entry(s)
+	for _, name := range slices.Concat(s.Requires.Env, slices.Collect(maps.Keys(entry.Env)), []string{s.PrimaryEnv}) {
+		if value := c.library.variable(s, entry, name); value != "" && !config.IsHostName(name) {
+			env[name] = value
 		}
 	}
 	return env
+}
+
+// Only returns the catalog of a chat that may use just the named skills. With
+// nil that is all of them.
+func (c *Catalog) Only(names []string) *Catalog {
+	if names == nil {
+		return c
+	}
+	unnamed := func(s *Skill) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return fold(name) == fold(s.Name) })
+	}
+	keep := func(index map[string]*Skill) map[string]*Skill {
+		index = maps.Clone(index)
+		maps.DeleteFunc(index, func(_ string, s *Skill) bool { return unnamed(s) })
+		return index
+	}
+	return &Catalog{
+		All: slices.DeleteFunc(slices.Clone(c.All), unnamed), InUse: slices.DeleteFunc(slices.Clone(c.InUse), unnamed),
+		library: c.library, byName: keep(c.byName), byPath: keep(c.byPath), byCommand: keep(c.byCommand),
+	}
 }

@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"path"
 	"slices"
@@ -14,6 +16,7 @@ type Rules struct {
 	Allow     []string `key:"allow"`     // empty: whatever the profile has
 	AlsoAllow []string `key:"alsoAllow"` // adds to the profile
 	Deny      []string `key:"deny"`      // always wins
+	Grant     []string `key:"grant"`     // tools that people other than the owner get in full
 	Pin       []string `key:"pin"`       // rare tools to offer in every request
 }
 
@@ -55,6 +58,24 @@ func (p Policy) denies(t *Tool) bool {
 
 func (p Policy) pins(t *Tool) bool {
 	return slices.ContainsFunc(p, func(r Rules) bool { return t.matches(r.Pin) })
+}
+
+// Share settles what people other than the owner get of each tool: all of one
+// that is granted, and else its narrow form if it has one.
+func (p Policy) Share(tools []*Tool) []*Tool {
+	for _, t := range tools {
+		if slices.ContainsFunc(p, func(r Rules) bool { return t.matches(r.Grant) }) {
+			t.Public = true
+		} else if full, narrow := t.Run, t.Guest; narrow != nil {
+			t.Public, t.Run = true, func(ctx context.Context, scope *Scope, args json.RawMessage) Result {
+				if scope.Caller.Owner {
+					return full(ctx, scope, args)
+				}
+				return narrow(ctx, scope, args)
+			}
+		}
+	}
+	return tools
 }
 
 func profileTools(profile string) []string {

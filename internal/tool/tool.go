@@ -25,6 +25,8 @@ type Tool struct {
 	Rare bool
 	// Public tools serve callers other than the owner.
 	Public bool
+	// Guest, if not nil, is the narrow form of the tool that they get instead.
+	Guest Func
 	// ReadOnly reports whether a call changes nothing, and so may run beside
 	// others. If nil, none may.
 	ReadOnly func(args json.RawMessage) bool
@@ -47,6 +49,7 @@ type Scope struct {
 	Workspace string
 	Skills    Skills
 	Turn      Turn
+	Chat      Chat // nil if the turn can send nothing
 	// MaxTokens is the room for one result, and MaxSkillTokens that for a
 	// skill's instructions, which are useless in part. 0 is no limit.
 	MaxTokens, MaxSkillTokens int
@@ -60,6 +63,33 @@ type Skills interface {
 	Instructions(pathOrName string) (name, text string, ok bool)
 	// Env returns the variables that the skills' commands need.
 	Env() map[string]string
+	// Naming returns the skill whose instructions name the script at path, with
+	// links followed, or nil.
+	Naming(path, workspace string) *Named
+}
+
+// Named is the skill that names a script.
+type Named struct {
+	Dir, Text string
+	Env       map[string]string
+}
+
+// Chat lets a tool, and the scripts that it starts, send messages in mid-turn.
+type Chat interface {
+	// ScriptEnv returns the variables with which a script can send to the turn's chat.
+	ScriptEnv() map[string]string
+	// Sent returns how many messages the turn has sent to its own chat.
+	Sent() int
+	// Send sends a message, and says how far it came.
+	Send(ctx context.Context, m Message) (string, error)
+}
+
+// A Message is what a tool sends. What is empty in its address is the turn's own.
+type Message struct {
+	Channel, Account, Target, Thread string
+	Text                             string
+	Media                            string // a path or a URL
+	ReplyTo                          string
 }
 
 // Turn lets a tool see and steer the turn that called it.

@@ -4,6 +4,7 @@ package files
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,7 @@ type Files struct {
 	StateDir string   // closed, but for the folders named here
 	Readable []string // Pinza's folders that an agent may read
 	Media    media.Folder
+	Web      func() *http.Client // for a file to attach that is given as a URL
 }
 
 // Tools returns read, write, edit and ls.

@@ -28,7 +28,7 @@ func (f Files) readTool() *tool.Tool {
 			"offset":{"type":"integer","description":"First line, from 1"},
 			"limit":{"type":"integer","description":"Lines"}
 		},"required":["path"]}`,
-		Run: tool.Typed(f.read),
+		Run: tool.Typed(f.read), Guest: tool.Typed(f.readSkill),
 	}
 }
 

@@ -48,6 +48,8 @@ type Shell struct {
 	Config
 	Env       map[string]string // without secrets
 	Processes *Processes
+	// Bin, if not nil, returns the folder in which scripts find Pinza itself.
+	Bin func() string
 }
 
 // Tools returns exec and process.
@@ -59,6 +61,8 @@ type execArgs struct {
 	Reply, Background bool
 	YieldMs           float64
 	TimeoutSeconds    float64
+
+	wait bool // never leave it running
 }
 
 func (s Shell) execTool() *tool.Tool {
@@ -77,8 +81,9 @@ func (s Shell) execTool() *tool.Tool {
 			var a execArgs
 			return tool.Decode(raw, &a) == nil && runsOnly(a.Command, readOnlyPrograms)
 		},
-		Run:  tool.Typed(s.exec),
-		Stop: s.Processes.stop,
+		Run:   tool.Typed(s.exec),
+		Guest: tool.Typed(s.runScript),
+		Stop:  s.Processes.stop,
 	}
 }
 
@@ -90,6 +95,11 @@ func (s Shell) exec(ctx context.Context, scope *tool.Scope, a execArgs) tool.Res
 	if err != nil {
 		return tool.Errorf("%v.", err)
 	}
+	return s.run(ctx, scope, a, cmd)
+}
+
+func (s Shell) run(ctx context.Context, scope *tool.Scope, a execArgs, cmd *exec.Cmd) tool.Result {
+	sentBefore := sent(scope)
 	timeout := cmp.Or(config.Seconds(max(a.TimeoutSeconds, 0)), s.Timeout, 1800).Duration()
 	p, err := s.Processes.start(scope.Session, a.Command, cmd, timeout, a.Background)
 	if err != nil {
@@ -98,7 +108,7 @@ func (s Shell) exec(ctx context.Context, scope *tool.Scope, a execArgs) tool.Res
 	var yield <-chan time.Time // a reply is waited for, however long it takes
 	if a.Background {
 		yield = time.After(0)
-	} else if !a.Reply {
+	} else if !a.Reply && !a.wait {
 		yield = time.After(time.Duration(min(cmp.Or(max(a.YieldMs, 0), 10_000), 120_000)) * time.Millisecond)
 	}
 	select {
@@ -109,10 +119,24 @@ func (s Shell) exec(ctx context.Context, scope *tool.Scope, a execArgs) tool.Res
 	case <-p.done:
 	}
 	s.Processes.forget(p.id)
-	if a.Reply && !p.failed {
+	spoke := sent(scope) > sentBefore
+	if a.Reply && !p.failed && spoke {
+		return tool.Result{Reply: true} // what else it printed is its log
+	} else if a.Reply && !p.failed {
 		return reply(p)
 	}
-	return p.result(p.output.news())
+	result := p.result(p.output.news())
+	if spoke {
+		result.Text += "\n[The command sent its own message to this chat. Do not repeat it; if you have nothing to add, answer NO_REPLY.]"
+	}
+	return result
+}
+
+func sent(scope *tool.Scope) int {
+	if scope.Chat == nil {
+		return 0
+	}
+	return scope.Chat.Sent()
 }
 
 func (s Shell) refusal(a execArgs) string {
@@ -143,18 +167,28 @@ func (s Shell) command(scope *tool.Scope, a execArgs) (*exec.Cmd, error) {
 		}
 		env[name] = value
 	}
-	env["PATH"], env["PWD"] = strings.Join(s.Path(env["PATH"]), string(filepath.ListSeparator)), dir
 
 	program, err := exec.LookPath("bash") // what skills are written for
 	if err != nil {
 		program = "/bin/sh"
 	}
-	cmd := exec.Command(program, "-c", a.Command)
-	cmd.Dir = dir
+	return s.place(exec.Command(program, "-c", a.Command), scope, dir, env), nil
+}
+
+// place gives a command its folder and its environment.
+func (s Shell) place(cmd *exec.Cmd, scope *tool.Scope, dir string, env map[string]string) *exec.Cmd {
+	path := s.Path(env["PATH"])
+	if s.Bin != nil {
+		path = slices.Insert(path, len(s.PathPrepend), s.Bin())
+	}
+	if scope.Chat != nil {
+		maps.Copy(env, scope.Chat.ScriptEnv())
+	}
+	env["PATH"], env["PWD"], cmd.Dir = strings.Join(path, string(filepath.ListSeparator)), dir, dir
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		cmd.Env = append(cmd.Env, name+"="+env[name])
 	}
-	return cmd, nil
+	return cmd
 }
 
 func reply(p *process) tool.Result {

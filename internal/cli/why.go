@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"pinza/internal/gateway"
+	"pinza/internal/text"
+)
+
+func (a *app) whyCommand() *cobra.Command {
+	var req gateway.WhyRequest
+	cmd := &cobra.Command{
+		Use: "why [ID]", Short: "Explain what became of the latest messages", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if req.Limit < 1 {
+				return usageError{errors.New("--limit is at least 1")}
+			}
+			if req.Agent = a.agent; len(args) > 0 {
+				req.ID = args[0]
+			}
+			report, err := call(cmd.Context(), a, gateway.Why, req, nil)
+			if err != nil {
+				return err
+			}
+			return a.show(report, func() { printWhy(report) })
+		},
+	}
+	cmd.Flags().IntVar(&req.Limit, "limit", 50, "how many to list")
+	return cmd
+}
+
+func printWhy(report gateway.WhyReport) {
+	if len(report.Events) == 0 {
+		warnf("No message has arrived. `pinza status` shows whether the channels are up.")
+		return
+	}
+	t := table{{"ID", "TIME", "CHAT", "FROM", "TEXT", "OUTCOME", "REASON"}}
+	for _, e := range report.Events {
+		t.add(e.ID, e.Time.Local().Format("01-02 15:04:05"), e.Chat, e.Sender, text.Line(e.Text, 24), e.Outcome, e.Reason)
+	}
+	t.print()
+}
