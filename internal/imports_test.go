@@ -16,6 +16,11 @@ var order = strings.Fields(`
 	server
 	control
 	dispatch
+	access
+	responder
+	courier
+	channel
+	markup
 	agent
 	prompt
 	workspace
@@ -25,6 +30,7 @@ var order = strings.Fields(`
 	model
 	mailbox
 	session
+	embed
 	fetch
 	media
 	store

@@ -6,6 +6,7 @@ package chat
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -19,12 +20,34 @@ const (
 	HTTP     = "http"
 )
 
+// DefaultAccount names the account of a channel that lists no others.
+const DefaultAccount = "default"
+
 // An Address is a place where messages are written and replies are sent.
 type Address struct {
 	Channel string `json:"channel"`
-	Account string `json:"account,omitempty"` // empty: the channel's default account
+	Account string `json:"account,omitempty"`
 	Chat    string `json:"chat,omitempty"`
 	Thread  string `json:"thread,omitempty"`
+}
+
+// Remote reports whether replies travel through a messaging service, and not
+// to a caller who waits on the line.
+func (a Address) Remote() bool { return a.Channel != Terminal && a.Channel != HTTP }
+
+// String spells the address as `pinza why` shows it.
+func (a Address) String() string {
+	s := a.Channel
+	if a.Account != "" && a.Account != DefaultAccount {
+		s += "/" + a.Account
+	}
+	if a.Chat != "" {
+		s += ":" + a.Chat
+	}
+	if a.Thread != "" {
+		s += ":topic:" + a.Thread
+	}
+	return s
 }
 
 // A Caller is whoever a turn acts for. The zero value has no rights.
@@ -32,12 +55,46 @@ type Caller struct {
 	ID    string `json:"id"`
 	Name  string `json:"name,omitempty"`
 	Owner bool   `json:"owner,omitempty"`
+	Bot   bool   `json:"bot,omitempty"`
 }
 
-// An Attachment is a file that came with a message.
+// An Attachment is a file on this machine that goes with a message.
 type Attachment struct {
 	Path string `json:"path"`
 	MIME string `json:"mime"`
+	Name string `json:"name,omitempty"` // as people see it
+}
+
+// A Post is what a messaging service says of a message, beside its text.
+type Post struct {
+	ID    string `json:"id,omitempty"`    // the service's own, as a reply names it
+	Title string `json:"title,omitempty"` // of the group
+	// Forward is set on a forwarded message: to something that identifies the
+	// original if the service tells, and else to "?".
+	Forward string       `json:"forward,omitempty"`
+	Quote   Quote        `json:"quote,omitzero"`
+	Files   []RemoteFile `json:"files,omitempty"`
+}
+
+// A Quote is the message that another replies to.
+type Quote struct {
+	Sender string `json:"sender,omitempty"` // a display name
+	Text   string `json:"text,omitempty"`
+}
+
+// An Original is the message that an answer is shown to reply to. It is none if ID is empty.
+type Original struct {
+	ID     string `json:"id"`
+	Sender string `json:"sender,omitempty"`
+	Text   string `json:"text,omitempty"` // its start
+}
+
+// A RemoteFile is an attachment that is still with the service.
+type RemoteFile struct {
+	Ref  string `json:"ref"` // all that its channel needs to download it, even after a restart
+	Name string `json:"name,omitempty"`
+	MIME string `json:"mime,omitempty"`
+	Size int64  `json:"size,omitempty"` // 0 if unknown
 }
 
 // A Message is something that a person or a program said to an agent.
@@ -50,10 +107,18 @@ type Message struct {
 	Time   time.Time    `json:"time"`
 	Text   string       `json:"text"`
 	Images []Attachment `json:"images,omitempty"`
+	Post   Post         `json:"post,omitzero"`
 
-	Agent   string `json:"agent,omitempty"`   // empty: the default agent
-	Session string `json:"session,omitempty"` // empty: the agent's main session
-	Shared  bool   `json:"shared,omitempty"`  // others can read the chat
+	Agent     string `json:"agent,omitempty"`     // empty: the default agent
+	Session   string `json:"session,omitempty"`   // empty: the agent's main session
+	Shared    bool   `json:"shared,omitempty"`    // others can read the chat
+	Mentioned bool   `json:"mentioned,omitempty"` // it names the agent, or replies to it
+	// Overheard marks a group message that was not meant for the agent. Only a
+	// rule may answer it.
+	Overheard bool `json:"overheard,omitempty"`
+	Quoted    bool `json:"quoted,omitempty"` // the answer is shown as a reply to it
+	// Skills, unless nil, are the only ones that this chat may use.
+	Skills []string `json:"skills,omitzero"`
 
 	Model        string  `json:"model,omitempty"`        // for this turn only
 	Instructions string  `json:"instructions,omitempty"` // added to the system prompt
@@ -63,16 +128,28 @@ type Message struct {
 // Private reports whether only the owner can read the reply.
 func (m Message) Private() bool { return m.Sender.Owner && !m.Shared }
 
+// Original returns what the message's answer is shown to reply to.
+func (m Message) Original() Original {
+	if !m.Quoted {
+		return Original{}
+	}
+	return Original{ID: m.Post.ID, Sender: m.Sender.ID, Text: fmt.Sprintf("%.200s", m.Text)}
+}
+
 // An Outcome is how a message ended.
 type Outcome string
 
 // Every accepted message ends in one of these.
 const (
 	Answered Outcome = "answered"
+	Ignored  Outcome = "ignored" // admitted, but nothing called for an answer
 	Refused  Outcome = "refused"
 	Stopped  Outcome = "stopped"
 	Failed   Outcome = "failed"
 )
+
+// Silence, as a whole answer, sends nothing.
+const Silence = "NO_REPLY"
 
 // ToolFailed is the Reason of a command whose reply is its tool's error.
 const ToolFailed = "tool_error"
@@ -89,7 +166,12 @@ type Reply struct {
 	Usage      Usage   `json:"usage"`
 	// Notices tell the sender what happened beside the answer, such as a file
 	// that was cut or a model that stood in for another.
-	Notices []string `json:"notices,omitempty"`
+	Notices []string     `json:"notices,omitempty"`
+	Files   []Attachment `json:"files,omitempty"`
+	// Verbatim means that Text is what a command printed.
+	Verbatim bool `json:"-"`
+	// Plain sends Text as it is, and does not read it as Markdown.
+	Plain bool `json:"plain,omitempty"`
 }
 
 // Usage counts the tokens of one model call or more.

@@ -86,9 +86,12 @@ func (a *app) rootCommand() *cobra.Command {
 		a.gatewayCommand(),
 		a.logsCommand(),
 		a.modelsCommand(),
+		a.messageCommand(),
+		a.pairingCommand(),
 		a.sessionsCommand(),
 		a.skillsCommand(),
 		a.statusCommand(),
+		a.whyCommand(),
 	)
 	return root
 }

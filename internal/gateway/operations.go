@@ -34,6 +34,7 @@ func (g *Gateway) operations() http.Handler {
 	Transcript.Handle(mux, g.transcript)
 	Skills.Handle(mux, g.skills)
 	g.encoderOperations(mux)
+	g.messageOperations(mux)
 	if !g.daemon {
 		yield.Handle(mux, func(ctx context.Context, _ struct{}) (struct{}, error) {
 			go func() { _ = g.Close(context.WithoutCancel(ctx)) }()
