@@ -6,6 +6,7 @@ require (
 	codeberg.org/readeck/go-readability/v2 v2.1.3
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/coder/websocket v1.8.15
+	github.com/creack/pty v1.1.24
 	github.com/ncruces/go-sqlite3 v0.38.0
 	github.com/peterh/liner v1.2.3
 	github.com/spf13/cobra v1.10.2

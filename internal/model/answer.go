@@ -45,13 +45,15 @@ func (f *answerFilter) write(chunk string) {
 func (f *answerFilter) special(s string) int {
 	switch {
 	case s[0] == '`' && !f.thinking:
-		run := len(s) - len(strings.TrimLeft(s, "`"))
-		if run == len(s) && run < 16 {
+		const longest = 16
+		run := min(len(s), longest) - len(strings.TrimLeft(s[:min(len(s), longest)], "`"))
+		if run == len(s) && run < longest {
 			return 0
 		}
-		if f.fence == 0 {
+		switch f.fence {
+		case 0:
 			f.fence = run
-		} else if f.fence == run {
+		case run:
 			f.fence = 0
 		}
 		f.keep(s[:run])
