@@ -44,7 +44,7 @@ func Run(args []string) int {
 	defer stop()
 	a := &app{}
 	root := a.rootCommand()
-	root.SetArgs(args[1:])
+	root.SetArgs(commandLine(args))
 	cmd, err := root.ExecuteContextC(ctx)
 	err = errors.Join(err, a.release(ctx))
 	switch {
@@ -82,11 +82,13 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
 		a.agentCommand(),
+		a.channelsCommand(),
 		a.configCommand(),
 		a.gatewayCommand(),
 		a.logsCommand(),
 		a.messageCommand(),
 		a.pairingCommand(),
+		a.responderCommand(),
 		a.sessionsCommand(),
 		a.skillsCommand(),
 		a.statusCommand(),

@@ -36,7 +36,7 @@ type assembly struct {
 func (g *Gateway) assemble(s *settings) *assembly {
 	a := &assembly{settings: s, Setup: dispatch.Setup{
 		Agents: map[string]*agent.Agent{}, Default: s.defaultAgent, Language: s.Language, Queue: s.Messages.Queue,
-		Access: s.accessRules(),
+		Access: s.accessRules(), Responder: byRule{g, s},
 	}}
 	a.models = model.NewPool(model.Options{
 		Config: s.Models, Tuning: s.Agents.Defaults.Models, Getenv: s.doc.Env.Get, Client: g.client, Log: g.log,

@@ -21,6 +21,7 @@ import (
 func channelKinds() map[string]func(*config.Document, *json5.Node) ([]account, error) {
 	return map[string]func(*config.Document, *json5.Node) ([]account, error){
 		"telegram": telegramAccounts,
+		"whatsapp": whatsappAccounts,
 	}
 }
 

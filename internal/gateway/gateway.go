@@ -43,6 +43,7 @@ type Gateway struct {
 	processes    shell.Processes
 	courier      *courier.Courier
 	dispatcher   *dispatch.Dispatcher
+	responding   responding
 	scriptBin    func() string
 	unpackSkills func()
 
@@ -145,6 +146,7 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 		if g.dispatcher != nil {
 			g.dispatcher.Close(ctx)
 		}
+		g.responding.close(ctx)
 		if g.courier != nil {
 			g.courier.Close(ctx)
 		}

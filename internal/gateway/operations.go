@@ -34,6 +34,8 @@ func (g *Gateway) operations() http.Handler {
 	Transcript.Handle(mux, g.transcript)
 	Skills.Handle(mux, g.skills)
 	g.messageOperations(mux)
+	g.responderOperations(mux)
+	g.linkOperations(mux)
 	if !g.daemon {
 		yield.Handle(mux, func(ctx context.Context, _ struct{}) (struct{}, error) {
 			go func() { _ = g.Close(context.WithoutCancel(ctx)) }()

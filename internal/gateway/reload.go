@@ -74,6 +74,7 @@ func (g *Gateway) adopt(s *settings) {
 	g.level.Set(s.logLevel())
 	if old != nil {
 		g.configureChannels()
+		g.responding.wakeScout()
 	}
 	if !g.daemon {
 		return
@@ -137,6 +138,7 @@ func (g *Gateway) watchConfig(ctx context.Context) {
 			return
 		case <-tick:
 			g.current()
+			g.noticeRules()
 		}
 	}
 }

@@ -47,6 +47,7 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	var background sync.WaitGroup
 	background.Go(func() { cancel(public.Serve(listener)) })
 	background.Go(func() { g.watchConfig(ctx) })
+	background.Go(func() { g.scout(ctx) })
 	g.log.Info("gateway ready", "address", "http://"+g.address, "version", Version())
 
 	<-ctx.Done()

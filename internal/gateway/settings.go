@@ -17,6 +17,7 @@ import (
 	"pinza/internal/json5"
 	"pinza/internal/lang"
 	"pinza/internal/model"
+	"pinza/internal/responder"
 	"pinza/internal/server"
 	"pinza/internal/setup"
 	"pinza/internal/skill"
@@ -37,6 +38,7 @@ type settings struct {
 		Defaults struct {
 			agent.Config
 			Models      map[string]model.Tuning `key:"models"`
+			Hooks       responder.Hooks         `key:"hooks"`
 			SystemAgent struct {
 				AgentID string `key:"agentId"`
 			} `key:"systemAgent"`
@@ -75,6 +77,7 @@ type agentSettings struct {
 	Tools     toolSettings     `key:"tools"`
 	Default   bool             `key:"default"`
 	GroupChat access.GroupChat `key:"groupChat"`
+	Hooks     responder.Hooks  `key:"hooks"`
 
 	id string
 }
@@ -138,7 +141,7 @@ func (s *settings) hasAgent(id string) bool {
 
 func (s *settings) decodeAgent(m json5.Member) (agentSettings, error) {
 	defaults, key := s.Agents.Defaults.Config, "agents.entries."+m.Key
-	a := agentSettings{Config: defaults, Tools: s.Tools, GroupChat: s.Messages.GroupChat, id: strings.ToLower(m.Key)}
+	a := agentSettings{Config: defaults, Tools: s.Tools, GroupChat: s.Messages.GroupChat, Hooks: s.Agents.Defaults.Hooks, id: strings.ToLower(m.Key)}
 	a.Workspace, a.Tools.Rules = "", tool.Rules{}
 	if m.Value.Get("model") != nil {
 		a.Model.Fallbacks = nil // an agent with its own model has only the fallbacks that it lists

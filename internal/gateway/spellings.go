@@ -17,6 +17,7 @@ var renamed = [][2]string{
 	{"agent.timeoutSeconds", "agents.defaults.timeoutSeconds"},
 	{"agent.skipBootstrap", "agents.defaults.skipBootstrap"},
 	{"agent.bootstrapMaxChars", "agents.defaults.bootstrapMaxChars"},
+	{"agent.hooks", "agents.defaults.hooks"},
 	{"agent.tools", "tools"},
 	{"identity", "agents.defaults.identity"},
 	{"routing.bindings", "bindings"},

@@ -46,6 +46,15 @@ func (id ID) MarshalJSON() ([]byte, error) {
 	return []byte(json5.Quote(string(id))), nil
 }
 
+// EventOf describes an admitted message.
+func EventOf(m chat.Message) Event {
+	return Event{
+		Text: m.Text, Sender: cmp.Or(m.Sender.Name, m.Sender.ID), SenderID: m.Sender.ID, Date: m.Time.Unix(),
+		ChatID: ID(m.From.Chat), ThreadID: ID(m.From.Thread), MessageID: ID(m.Post.ID), Channel: m.From.Channel, Account: m.From.Account, Agent: m.Agent,
+		Group: m.Shared, Bot: m.Sender.Bot, Forward: m.Post.Forward != "", Mentioned: m.Mentioned,
+	}
+}
+
 // ParseEvent reads an Event. Ids may be numbers or text, and the fields may
 // have the names and the nesting of Telegram's own messages.
 func ParseEvent(data []byte) (Event, error) {

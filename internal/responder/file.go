@@ -28,6 +28,7 @@ type File struct {
 	source []byte       // of rules
 	rules  *Rules
 	err    error
+	shown  *Rules // at the last Refresh
 }
 
 // Rules returns the rules in force, or nil if there are none. With an error,
@@ -51,6 +52,15 @@ func (f *File) Rules() (*Rules, error) {
 	}
 	f.err = err
 	return f.rules, f.err
+}
+
+// Refresh reports whether other rules are in force than at its last call.
+func (f *File) Refresh() (changed bool) {
+	rules, _ := f.Rules()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	changed, f.shown = rules != f.shown, rules
+	return changed
 }
 
 func (f *File) read() error {

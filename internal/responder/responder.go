@@ -5,6 +5,7 @@ package responder
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"pinza/internal/chat"
@@ -41,6 +42,7 @@ type Responder struct {
 	Name     string         // the agent's, as people see it
 	Language lang.Code      // empty: each message's own
 	Zone     *time.Location // of active hours that name none
+	Started  time.Time      // when messages began to arrive again
 	File     *File
 	Record   *Record
 	// Compose has the agent's model answer a prompt.
@@ -96,6 +98,8 @@ func (r *Responder) decide(ctx context.Context, m Message, now time.Time, take b
 		return Decision{Reason: "the rules are not enabled"}, nil, nil
 	case m.Bot:
 		return Decision{Reason: "a bot wrote it"}, nil, nil
+	case strings.HasPrefix(m.Text, "/"):
+		return Decision{Reason: "it is a command"}, nil, nil
 	}
 	match := rules.match(m, now)
 	d := Decision{Score: match.score, Reason: match.reason}

@@ -97,6 +97,8 @@ func (r *Responder) Scout(ctx context.Context, groups Groups) (next time.Time, e
 			continue
 		}
 		due := later(w.quietSince.Add(topic.Quiet.duration()), now)
+		// What people wrote while the gateway was down has yet to come in.
+		due = later(due, r.Started.Add(min(topic.Quiet.duration(), time.Minute)))
 		if posted >= max(rules.MaxPerMinute, 1) {
 			due = later(due, now.Add(time.Minute))
 		}
