@@ -35,6 +35,8 @@ func (g *Gateway) operations() http.Handler {
 	Skills.Handle(mux, g.skills)
 	g.encoderOperations(mux)
 	g.messageOperations(mux)
+	g.responderOperations(mux)
+	g.linkOperations(mux)
 	if !g.daemon {
 		yield.Handle(mux, func(ctx context.Context, _ struct{}) (struct{}, error) {
 			go func() { _ = g.Close(context.WithoutCancel(ctx)) }()
