@@ -287,9 +287,6 @@ func need(t *testing.T, variable, what string) string {
 	return value
 }
 
-// settled reports whether the configuration is too old to be mistaken for a
-// change, which would make a gateway forget its cool-downs.
-func (h *home) settled() bool {
-	info, err := os.Stat(h.path(".pinza/pinza.json"))
-	return err == nil && time.Since(info.ModTime()) > 100*time.Millisecond
-}
+// letFilesAge waits until the files just written are too old to be mistaken for
+// still changing, which makes Pinza read them again.
+func letFilesAge() { time.Sleep(100 * time.Millisecond) }

@@ -17,6 +17,7 @@ import (
 	"pinza/internal/prompt"
 	"pinza/internal/session"
 	"pinza/internal/skill"
+	"pinza/internal/skill/router"
 	"pinza/internal/tool"
 	"pinza/internal/tool/files"
 	"pinza/internal/workspace"
@@ -53,6 +54,7 @@ type Agent struct {
 	Config  Config
 	Files   *workspace.Workspace
 	Skills  *skill.Library
+	Router  *router.Router
 	Tools   *tool.Box
 	Reach   files.Files // what its replies may attach
 	Models  *model.Pool
@@ -91,7 +93,11 @@ func (a *Agent) Catalog(t Turn) *skill.Catalog { return a.Skills.Catalog().Only(
 
 // Choice returns the models that answer a turn.
 func (a *Agent) Choice(t Turn) model.Choice {
-	return a.Config.Model.With(t.Session.Model).With(t.Message.Model)
+	choice := a.Config.Model.With(t.Session.Model)
+	if t.Skill != nil {
+		choice = choice.With(t.Skill.Model)
+	}
+	return choice.With(t.Message.Model)
 }
 
 // Think returns the level at which a turn reasons.
@@ -132,6 +138,10 @@ func (a *Agent) PickModel(name string) (string, error) {
 // error, the reply holds what was spent.
 func (a *Agent) Run(ctx context.Context, t Turn) (chat.Reply, error) {
 	r := a.newRun(t)
+	if in, ok := a.triggered(r.skills, t.Message); ok && t.Skill == nil && t.Along == nil {
+		return a.RunCommand(ctx, t, in)
+	}
+	defer r.remember()
 	timeout := cmp.Or(a.Config.Timeout, 2*24*3600)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout.Duration(), timedOut.Err(timeout))
 	defer cancel()

@@ -70,7 +70,7 @@ func (r *run) act(ctx context.Context, resp model.Response) (answered bool, err 
 	case s.looping:
 		return false, wentInCircles.Err(s.calls[0].Name)
 	}
-	return false, r.Journal.Commit()
+	return false, cmp.Or(r.Journal.Commit(), r.adoptSkill(ctx))
 }
 
 // nextGroup returns the calls that can run together: a run of those that
@@ -118,6 +118,9 @@ func (r *run) record(s *step, call chat.Call, result tool.Result) {
 	r.reply.Skill = cmp.Or(result.Skill, r.reply.Skill)
 	if result.Reply {
 		s.replies, r.reply.Verbatim = append(s.replies, result.Text), true
+		if result.IsError {
+			r.reply.Outcome, r.reply.Reason = chat.Failed, chat.ToolFailed
+		}
 		result.Text = "The output was sent to the user as your reply."
 	}
 	r.trace = append(r.trace, fingerprintOf(call, result.Text))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"pinza/internal/lang"
@@ -53,11 +54,15 @@ func (a *Agent) context(t Turn, info model.Info, skills *skill.Catalog) (Context
 		in.Runtime.Model = info.Ref()
 	}
 	for _, spec := range c.Tools {
-		in.Tools = append(in.Tools, spec.Name)
+		if spec.Name != commandTool && spec.Name != searchTool {
+			in.Tools = append(in.Tools, spec.Name)
+		}
 	}
-	for _, s := range skills.InUse {
-		if s.ModelVisible {
-			in.Skills = append(in.Skills, prompt.Skill{Name: s.Name, Description: s.Description, Location: s.Location, Size: s.Size})
+	for _, bundled := range []bool{false, true} { // the user's own come first
+		for _, s := range skills.InUse {
+			if s.ModelVisible && (s.Source == skill.Bundled) == bundled {
+				in.Skills = append(in.Skills, prompt.Skill{Name: s.Name, Description: s.Description, Location: s.Location, Size: s.Size})
+			}
 		}
 	}
 	for _, f := range files {
@@ -69,7 +74,20 @@ func (a *Agent) context(t Turn, info model.Info, skills *skill.Catalog) (Context
 		}
 	}
 	c.Prompt = prompt.Build(in)
+	// Each of these two is worth its bytes only for some sets of skills.
+	c.Tools = slices.DeleteFunc(slices.Clone(c.Tools), func(spec model.ToolSpec) bool {
+		return spec.Name == commandTool && !skills.Declares() || spec.Name == searchTool && c.skillsLeftOut() == 0
+	})
 	return c, nil
+}
+
+func (c Context) skillsLeftOut() (n int) {
+	for _, s := range c.Prompt.Skills {
+		if s.Injected == 0 {
+			n++
+		}
+	}
+	return n
 }
 
 var (
@@ -80,9 +98,9 @@ var (
 	}
 	fileUnread = lang.Phrase{EN: "%s is left out: %v.", ES: "%s queda fuera: %v.", ZH: "已略过 %s：%v。"}
 	skillsCut  = lang.Phrase{
-		EN: "%d skills do not fit in the prompt. They still work as commands; see /context detail.",
-		ES: "%d skills no caben en el prompt. Siguen funcionando como comandos; mira /context detail.",
-		ZH: "有 %d 个技能无法放入提示词，但仍可作为命令使用；见 /context detail。",
+		EN: "%d skills do not fit in the prompt. They are still found when a message needs them; see /context detail.",
+		ES: "%d skills no caben en el prompt. Se siguen encontrando cuando un mensaje las necesita; mira /context detail.",
+		ZH: "有 %d 个技能无法放入提示词，但在需要时仍会被找到；见 /context detail。",
 	}
 	noTools = lang.Phrase{
 		EN: "%s cannot call tools, so it can only chat.",
@@ -103,13 +121,7 @@ func (c Context) shortfalls(language lang.Code) (notices []string) {
 			notices = append(notices, fileUnread.In(language, f.Name, f.Err))
 		}
 	}
-	left := 0
-	for _, s := range c.Prompt.Skills {
-		if s.Injected == 0 {
-			left++
-		}
-	}
-	if left > 0 {
+	if left := c.skillsLeftOut(); left > 0 {
 		notices = append(notices, skillsCut.In(language, left))
 	}
 	if c.Model.NoTools {

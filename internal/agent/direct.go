@@ -20,6 +20,7 @@ var commandInterrupted = lang.Phrase{
 // recorded as a model's would be, and its result is the reply.
 func (a *Agent) RunTool(ctx context.Context, t Turn, name, args string) (chat.Reply, error) {
 	r := a.newRun(t)
+	defer r.remember()
 	if _, err := a.Files.Files(); err != nil { // commands run in the workspace
 		return r.reply, err
 	}
@@ -39,9 +40,7 @@ func (a *Agent) RunTool(ctx context.Context, t Turn, name, args string) (chat.Re
 	if ctx.Err() != nil {
 		return r.reply, context.Cause(ctx)
 	}
-	if result.Reply = true; result.IsError {
-		r.reply.Outcome, r.reply.Reason = chat.Failed, chat.ToolFailed
-	}
+	result.Reply = true
 	r.record(s, call, result)
 	s.scope.MaxTokens = 2000
 	r.answer(result.Text, cmp.Or(a.Tools.Fit(tool.Result{Text: result.Text}, s.scope), chat.Silence))

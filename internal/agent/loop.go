@@ -65,6 +65,9 @@ func (r *run) converse(ctx context.Context) error {
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
+	if err := r.route(ctx); err != nil {
+		return err
+	}
 	r.noteShortfalls()
 	r.begin()
 
@@ -108,7 +111,7 @@ func (r *run) begin() {
 	e := r.userEntry(r.Message)
 	e.Text = r.Background + e.Text + r.Enclosures
 	if r.Skill != nil {
-		e.Text, e.Skill = r.skills.Load(r.Skill)+"\n\nFollow those instructions now.\n"+e.Text, r.Skill.Name
+		e.Text, e.Skill = e.Text+"\n\n"+r.instructions(), r.Skill.Name
 	}
 	s.Append(r.Turn.ID, e)
 	for _, m := range r.Turn.Along {
@@ -146,7 +149,7 @@ func (r *run) ask(ctx context.Context) (model.Response, error) {
 	for overflows := 0; err == nil; overflows++ {
 		var result model.Result
 		if result, err = r.chat(ctx, "chat", r.Choice(r.Turn), r.request(), r.Journal.Emit); err == nil {
-			r.noteModel(result)
+			r.noteModel(result, r.Choice(r.Turn))
 			return result.Response, nil
 		}
 		if e, ok := errors.AsType[*model.Error](err); ok && e.Kind == model.Overflow && overflows < maxOverflows {
@@ -174,10 +177,10 @@ func (r *run) chat(ctx context.Context, purpose string, choice model.Choice, req
 	return result, err
 }
 
-func (r *run) noteModel(result model.Result) {
+func (r *run) noteModel(result model.Result, choice model.Choice) {
 	r.reply.Model = result.Model.Ref()
 	if result.StoodIn {
-		r.notice(stoodIn.In(r.Language, r.Choice(r.Turn).Primary, r.reply.Model))
+		r.notice(stoodIn.In(r.Language, choice.Primary, r.reply.Model))
 	}
 	if result.Model.NoImages && len(r.Message.Images) > 0 {
 		r.notice(blind.In(r.Language, r.reply.Model))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -15,7 +14,6 @@ func (a *app) modelsCommand() *cobra.Command {
 		&cobra.Command{Use: "list", Short: "List the configured models and the encoder", Args: cobra.NoArgs, RunE: a.listModels},
 		a.pullCommand(),
 		a.embedCommand(),
-		a.searchByMeaningCommand(),
 	)
 }
 
@@ -48,33 +46,4 @@ func describeEncoder(s gateway.EncoderStatus) string {
 		return fmt.Sprintf("%s; %d of %d texts are found by keywords until they are embedded", s.Model, s.Pending, s.Texts)
 	}
 	return s.Model
-}
-
-func (a *app) searchByMeaningCommand() *cobra.Command {
-	var limit int
-	cmd := &cobra.Command{
-		Use: "search TEXT", Short: "Try the encoder: list the skills closest in meaning to a text", Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if limit < 1 {
-				return usageError{errors.New("--top is at least 1")}
-			}
-			req := gateway.SearchSkillsRequest{Agent: a.agent, Text: strings.Join(args, " "), Limit: limit}
-			results, err := call(cmd.Context(), a, gateway.SearchSkills, req, nil)
-			if err != nil {
-				return err
-			}
-			if results.NoMeaning != "" {
-				warnf("Searched by keywords only: %s", results.NoMeaning)
-			}
-			return a.show(results, func() {
-				t := table{{"SKILL", "SCORE", "BY"}}
-				for _, m := range results.Matches {
-					t.add(m.Key, fmt.Sprintf("%.2f", m.Score), m.By)
-				}
-				t.print()
-			})
-		},
-	}
-	cmd.Flags().IntVar(&limit, "top", 5, "how many to list")
-	return cmd
 }

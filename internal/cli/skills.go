@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,7 +36,7 @@ func (a *app) skillsCommand() *cobra.Command {
 		each.Flags().BoolVar(&eligible, "eligible", false, "only those in use")
 		each.Flags().BoolVarP(&verbose, "verbose", "v", false, "with their locations")
 	}
-	cmd.AddCommand(list,
+	cmd.AddCommand(list, a.routeCommand(),
 		&cobra.Command{Use: "info NAME", Short: "Show one skill", Args: cobra.ExactArgs(1), RunE: withReport(a.skillInfo)},
 		&cobra.Command{Use: "check", Short: "Say why skills are not in use", Args: cobra.NoArgs,
 			RunE: withReport(func(report gateway.SkillsReport, _ []string) error {
@@ -114,6 +116,16 @@ func printSkill(s *skill.Skill) {
 		{"Config", strings.Join(s.Requires.Config, ", ")}, {"Systems", strings.Join(s.Requires.OS, ", ")},
 	}
 	t = slices.DeleteFunc(t, func(row []string) bool { return row[1] == "" })
+	if s.Model != "" {
+		t.add("Model", s.Model)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Commands)) {
+		c := s.Commands[name]
+		t.add("Declares", strings.Join(append([]string{command, name}, c.Order()...), " ")+": "+cmp.Or(c.Description, strings.Join(c.Run, " ")))
+		for _, trigger := range c.Triggers {
+			t.add("", "on "+strconv.Quote(trigger))
+		}
+	}
 	for _, warning := range s.Warnings {
 		t.add("Warning", warning)
 	}

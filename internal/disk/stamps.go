@@ -1,8 +1,10 @@
 package disk
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 )
 
@@ -53,10 +55,14 @@ func (s *Stamps) Changed() bool {
 	return false
 }
 
-// Same reports whether path is unchanged between an earlier set and this one.
-func (s *Stamps) Same(earlier *Stamps, path string) bool {
-	old, ok := earlier.seen[path]
-	return ok && old.matches(s.Add(path))
+// Version notes path, and returns a text that differs once it has changed, in
+// another process too. It is "" for a file that is absent or too young to tell.
+func (s *Stamps) Version(path string) string {
+	info := s.Add(path)
+	if info == nil || s.seen[path].young {
+		return ""
+	}
+	return fmt.Sprintf("%x-%x-%x-%o", info.Sys().(*syscall.Stat_t).Ino, info.ModTime().UnixNano(), info.Size(), info.Mode().Perm())
 }
 
 func (s stamp) matches(info fs.FileInfo) bool {

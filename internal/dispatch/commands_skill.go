@@ -51,7 +51,14 @@ func (t *turn) invoke(ctx context.Context, s *skill.Skill, input string) (chat.R
 	case !s.UserInvocable:
 		return refuse(notInvocable, s.Name)
 	}
-	if t.Skill = s; s.CommandTool == "" {
+	in, declared := s.Parse(input)
+	if !declared {
+		in, declared = t.agent.Catalog(t.Turn).Only([]string{s.Name}).Triggered(input)
+	}
+	if t.Skill = s; declared {
+		t.attend(ctx)
+		return t.agent.RunCommand(ctx, t.Turn, in)
+	} else if s.CommandTool == "" {
 		return t.converse(ctx, input)
 	}
 	args, err := json.Marshal(map[string]string{"command": input, "commandName": s.Command, "skillName": s.Name})

@@ -187,7 +187,8 @@ func (t *turn) Steering() []chat.Message {
 // turn runs with its first sender's rights and answers there.
 func (t *turn) mayJoin(m chat.Message) bool {
 	_, _, isCommand := parseCommand(m.Text)
-	return !isCommand && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil
+	return !isCommand && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil &&
+		!t.agent.IsTrigger(m)
 }
 
 // Emit implements agent.Journal.

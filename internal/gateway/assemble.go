@@ -19,6 +19,7 @@ import (
 	"pinza/internal/model/openai"
 	"pinza/internal/prompt"
 	"pinza/internal/skill"
+	"pinza/internal/skill/router"
 	"pinza/internal/tool"
 	"pinza/internal/tool/files"
 	"pinza/internal/tool/shell"
@@ -52,6 +53,7 @@ func (g *Gateway) assemble(s *settings) *assembly {
 			ID: as.id, Config: as.Config, Models: a.models, Owners: s.Commands.Owners, Log: g.log,
 			Files:   &workspace.Workspace{Dir: as.Workspace, Bare: as.SkipBootstrap},
 			Skills:  g.library(s, as),
+			Router:  &router.Router{Vectors: g.vectors, Collection: "skills/" + as.id},
 			Tools:   g.toolBox(s, as),
 			Reach:   g.reach(as),
 			Runtime: prompt.Runtime{Host: host, OS: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()},
@@ -88,17 +90,19 @@ func (g *Gateway) library(s *settings, as agentSettings) *skill.Library {
 		roots = append(roots, skill.Root{Source: "extra", Dir: dir})
 	}
 	return &skill.Library{
-		Roots: roots, Config: &s.Skills, Only: as.Skills, Reserved: dispatch.CommandNames(),
+		IndexFile: g.state.Path("cache", "skills-"+as.id+".json"),
+		Roots:     roots, Config: &s.Skills, Only: as.Skills, Reserved: dispatch.CommandNames(),
 		Path: as.Tools.Exec.Path(s.doc.Env.Get("PATH")), Getenv: s.doc.Env.Get, IsSet: s.isSet, Prepare: g.unpackSkills,
 	}
 }
 
 func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
+	sh := shell.Shell{Config: as.Tools.Exec, Env: s.doc.Env.ForCommands(), Processes: &g.processes, Bin: g.scriptBin}
 	tools := slices.Concat(
 		g.reach(as).Tools(),
-		shell.Shell{Config: as.Tools.Exec, Env: s.doc.Env.ForCommands(), Processes: &g.processes, Bin: g.scriptBin}.Tools(),
+		sh.Tools(),
 		as.Tools.Web.Tools(s.doc.Env.Get),
-		[]*tool.Tool{agent.StatusTool()},
+		[]*tool.Tool{agent.StatusTool(), agent.CommandTool(sh, &g.replies), agent.SearchTool()},
 	)
 	if len(s.accounts) > 0 {
 		tools = append(tools, dispatch.MessageTool())

@@ -21,6 +21,7 @@ import (
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
 	"pinza/internal/setup"
+	"pinza/internal/skill"
 	"pinza/internal/store"
 	"pinza/internal/tool/shell"
 	"pinza/skills"
@@ -40,6 +41,7 @@ type Gateway struct {
 	level        slog.LevelVar
 	db           *store.DB
 	client       *http.Client
+	replies      skill.Cache
 	processes    shell.Processes
 	courier      *courier.Courier
 	dispatcher   *dispatch.Dispatcher
@@ -104,6 +106,7 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 	if g.db, err = store.Open(ctx, state.Path("pinza.db"), g.log); err != nil {
 		return nil, err
 	}
+	g.replies.DB = g.db
 	if g.courier, err = courier.Open(ctx, g.db, g.receive, g.log); err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"time"
 
 	"pinza/internal/control"
 	"pinza/internal/embed"
@@ -13,19 +12,14 @@ import (
 
 // What a command can ask about models.
 const (
-	Models       control.Op[Target, ModelsReport]               = "models.list"
-	Embed        control.Op[[]string, EmbedReport]              = "models.embed"
-	SearchSkills control.Op[SearchSkillsRequest, embed.Results] = "models.search"
-	WantsEncoder control.Op[struct{}, bool]                     = "models.wanted"
+	Models       control.Op[Target, ModelsReport]  = "models.list"
+	Embed        control.Op[[]string, EmbedReport] = "models.embed"
+	WantsEncoder control.Op[struct{}, bool]        = "models.wanted"
 )
-
-// indexPatience is how long a search from the terminal waits for new texts to be embedded.
-const indexPatience = 10 * time.Second
 
 func (g *Gateway) encoderOperations(mux *http.ServeMux) {
 	Models.Handle(mux, g.listModels)
 	Embed.Handle(mux, g.embedTexts)
-	SearchSkills.Handle(mux, g.searchSkills)
 	WantsEncoder.Handle(mux, g.wantsEncoder)
 }
 
@@ -81,32 +75,6 @@ func (g *Gateway) embedTexts(ctx context.Context, texts []string) (EmbedReport, 
 	e := g.Encoder()
 	embeddings, err := e.Embed(ctx, texts)
 	return EmbedReport{e.ID(), embeddings}, err
-}
-
-// A SearchSkillsRequest asks for an agent's skills that are closest to a text.
-type SearchSkillsRequest struct {
-	Agent, Text string
-	Limit       int
-}
-
-func (g *Gateway) searchSkills(ctx context.Context, req SearchSkillsRequest) (embed.Results, error) {
-	a, err := g.live.Load().Agent(req.Agent)
-	if err != nil {
-		return embed.Results{}, err
-	}
-	collection, descriptions := "skills/"+a.ID, map[string]string{}
-	for _, s := range a.Skills.Catalog().InUse {
-		descriptions[s.Name] = s.Name + ": " + s.Description
-	}
-	if err := g.vectors().Sync(ctx, collection, descriptions); err != nil {
-		return embed.Results{}, err
-	}
-	select {
-	case <-g.vectors().Refresh():
-	case <-time.After(indexPatience):
-	case <-ctx.Done():
-	}
-	return g.vectors().Search(ctx, collection, req.Text, req.Limit)
 }
 
 // wantsEncoder reports whether the built-in encoder is chosen but not downloaded.

@@ -33,6 +33,7 @@ func (g *Gateway) operations() http.Handler {
 	Sessions.Handle(mux, g.sessions)
 	Transcript.Handle(mux, g.transcript)
 	Skills.Handle(mux, g.skills)
+	Route.Handle(mux, g.routeTexts)
 	g.encoderOperations(mux)
 	g.messageOperations(mux)
 	g.responderOperations(mux)

@@ -30,6 +30,11 @@ func (c *Code) UnmarshalText(tag []byte) error {
 	return fmt.Errorf("%q is not one of en, es, zh", tag)
 }
 
+// Name returns the language's name in English, or "" if it is unknown.
+func (c Code) Name() string {
+	return map[Code]string{English: "English", Spanish: "Spanish", Chinese: "Chinese"}[c]
+}
+
 // A Phrase is one message in each language, as fmt formats. Declare it beside
 // the code that says it.
 type Phrase struct{ EN, ES, ZH string }

@@ -43,7 +43,7 @@ type Runtime struct{ Host, OS, Go, Model string }
 type Limits struct {
 	File       int // 20,000
 	AllFiles   int // none
-	SkillChars int // 18,000
+	SkillChars int // 5,500
 	SkillCount int // 150
 }
 

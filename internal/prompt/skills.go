@@ -52,7 +52,7 @@ func (in Input) skills() (string, []Size) {
 	slices.Sort(entries) // by name, which comes first
 	section := "Skills are files, not tools.\n<available_skills>\n" + strings.Join(entries, "") + "</available_skills>\n" + howToLoad
 	if left := len(in.Skills) - count; left > 0 {
-		section += fmt.Sprintf("\n%d more skills did not fit; read loads one by its name.", left)
+		section += fmt.Sprintf("\n%d more skills did not fit; skill_search finds them.", left)
 	}
 	return section, sizes
 }
@@ -61,9 +61,9 @@ func (in Input) skills() (string, []Size) {
 func fit(skills []Skill, limits Limits) (count, maxDescription int) {
 	skills = skills[:min(len(skills), cmp.Or(limits.SkillCount, 150))]
 	for maxDescription = 32 * minDescription; ; maxDescription /= 2 {
-		left := cmp.Or(limits.SkillChars, 18_000)
+		left := cmp.Or(limits.SkillChars, 5500)
 		for count = 0; count < len(skills); count++ {
-			if left -= text.Len(skills[count].xml(maxDescription)); left < 0 {
+			if left -= len(skills[count].xml(maxDescription)); left < 0 { // in bytes, which are closer to tokens
 				break
 			}
 		}

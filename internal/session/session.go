@@ -34,6 +34,8 @@ type State struct {
 	Counted int `json:"counted,omitempty"`
 	// Heard is the inbox item up to which overheard messages have been shown.
 	Heard int64 `json:"heard,omitempty"`
+	// Skill is the one that the last turn used, for a follow-up to stay with.
+	Skill string `json:"skill,omitempty"`
 	// Noticed identifies the warnings that this session was last given.
 	Noticed string `json:"noticed,omitempty"`
 }

@@ -24,11 +24,26 @@ type Catalog struct {
 	byName    map[string]*Skill // folded
 	byPath    map[string]*Skill
 	byCommand map[string]*Skill
+	triggers  []trigger // of the whole library; byPath says whose count
+	whole     *Catalog  // the one that Only was taken from, or this one
+}
+
+// Whole returns the agent's catalog, of which this one may be a part.
+func (c *Catalog) Whole() *Catalog { return c.whole }
+
+// Has reports whether a skill is in use here.
+func (c *Catalog) Has(s *Skill) bool { return c.byPath[s.Location] != nil }
+
+// Declares reports whether a skill in use has declared commands.
+func (c *Catalog) Declares() bool {
+	return slices.ContainsFunc(c.InUse, func(s *Skill) bool { return len(s.Commands) > 0 })
 }
 
 func (c *Catalog) index() {
 	c.byName, c.byPath, c.byCommand = map[string]*Skill{}, map[string]*Skill{}, map[string]*Skill{}
+	c.whole = c
 	for _, s := range c.InUse {
+		c.triggers = append(c.triggers, triggersOf(s)...)
 		c.byName[fold(s.Name)] = cmp.Or(c.byName[fold(s.Name)], s)
 		c.byPath[s.Location] = s
 		if !s.UserInvocable {
@@ -84,12 +99,13 @@ func (c *Catalog) Folders() []string {
 func (c *Catalog) Env() map[string]string {
 	env := map[string]string{}
 	for _, s := range slices.Backward(c.InUse) {
-		maps.Copy(env, c.envOf(s))
+		maps.Copy(env, c.EnvOf(s))
 	}
 	return env
 }
 
-func (c *Catalog) envOf(s *Skill) map[string]string {
+// EnvOf returns the variables of one skill.
+func (c *Catalog) EnvOf(s *Skill) map[string]string {
 	env, entry := map[string]string{}, c.library.Config.entry(s)
 	for _, name := range slices.Concat(s.Requires.Env, slices.Collect(maps.Keys(entry.Env)), []string{s.PrimaryEnv}) {
 		if value := c.library.variable(s, entry, name); value != "" && !config.IsHostName(name) {
@@ -115,6 +131,6 @@ func (c *Catalog) Only(names []string) *Catalog {
 	}
 	return &Catalog{
 		All: slices.DeleteFunc(slices.Clone(c.All), unnamed), InUse: slices.DeleteFunc(slices.Clone(c.InUse), unnamed),
-		library: c.library, byName: keep(c.byName), byPath: keep(c.byPath), byCommand: keep(c.byCommand),
+		library: c.library, triggers: c.triggers, whole: c.whole, byName: keep(c.byName), byPath: keep(c.byPath), byCommand: keep(c.byCommand),
 	}
 }

@@ -20,12 +20,13 @@ type Config struct {
 	Limits struct {
 		MaxFileBytes   int64 `key:"maxSkillFileBytes" min:"1"`    // 0: 256,000
 		MaxInPrompt    int   `key:"maxSkillsInPrompt" min:"1"`    // 0: 150
-		MaxPromptChars int   `key:"maxSkillsPromptChars" min:"1"` // 0: 18,000
+		MaxPromptChars int   `key:"maxSkillsPromptChars" min:"1"` // 0: 5,500
 	} `key:"limits"`
 }
 
 // An Entry is the owner's settings for one skill.
 type Entry struct {
+	Declared
 	Enabled *bool                    `key:"enabled"` // nil: true
 	APIKey  config.Secret            `key:"apiKey"`  // becomes the skill's primaryEnv
 	Env     map[string]config.Secret `key:"env"`

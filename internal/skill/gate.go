@@ -13,6 +13,7 @@ import (
 func (s *scan) judge(skill, winner *Skill) {
 	l := s.library
 	entry := l.Config.entry(skill)
+	skill.Declared = entry.over(skill.Declared)
 	skill.Missing = s.missing(skill, entry)
 	skill.Disabled = entry.Enabled != nil && !*entry.Enabled
 	switch {

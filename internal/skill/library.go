@@ -32,11 +32,13 @@ type Library struct {
 	Path     []string
 	Getenv   func(string) string
 	IsSet    func(key string) bool // whether a configuration key is truthy
-	Prepare  func()                // if not nil, runs before the first scan
+	// IndexFile, unless empty, keeps what was read for the next process.
+	IndexFile string
+	Prepare   func() // if not nil, runs before the first scan
 
 	mu      sync.Mutex
 	stamps  *disk.Stamps
-	files   map[string]Manifest
+	files   map[string]indexed
 	catalog *Catalog
 }
 
@@ -47,10 +49,16 @@ func (l *Library) Catalog() *Catalog {
 	if l.catalog == nil && l.Prepare != nil {
 		l.Prepare()
 	}
+	if l.catalog == nil {
+		l.files = readIndex(l.IndexFile, l.Config)
+	}
 	if l.catalog == nil || l.stamps.Changed() {
-		s := &scan{library: l, stamps: &disk.Stamps{}, files: map[string]Manifest{},
+		s := &scan{library: l, stamps: &disk.Stamps{}, files: map[string]indexed{},
 			visited: map[string]bool{}, programs: map[string]bool{}}
 		l.catalog = s.run()
+		if s.reread > 0 || len(s.files) != len(l.files) {
+			writeIndex(l.IndexFile, l.Config, s.files)
+		}
 		l.stamps, l.files = s.stamps, s.files
 	}
 	return l.catalog

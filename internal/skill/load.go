@@ -3,17 +3,44 @@ package skill
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
+// Body returns what a skill's author wrote below its frontmatter.
+func (c *Catalog) Body(s *Skill) string {
+	m, body := c.library.Config.read(s.Location)
+	return strings.ReplaceAll(cmp.Or(body, m.Description, m.Fault), "{baseDir}", filepath.Dir(s.Location))
+}
+
 // Load returns a skill's instructions, ready for a model.
 func (c *Catalog) Load(s *Skill) string {
-	m, body := c.library.Config.read(s.Location)
-	dir := filepath.Dir(s.Location)
-	body = strings.ReplaceAll(cmp.Or(body, m.Description, m.Fault), "{baseDir}", dir)
-	return "Skill " + s.Name + ", in the folder " + dir + ":\n\n" + body + nextStep(body)
+	body, dir := c.Body(s), filepath.Dir(s.Location)
+	next := nextStep(body)
+	if len(s.Commands) > 0 {
+		next = s.commandList()
+	}
+	return "Skill " + s.Name + ", in the folder " + dir + ":\n\n" + body + next
+}
+
+// commandList tells a model how to call the skill's declared commands.
+func (s *Skill) commandList() string {
+	list := "\n\nNow use the skill_run tool with one of these. Its output goes to the user."
+	for _, name := range slices.Sorted(maps.Keys(s.Commands)) {
+		c := s.Commands[name]
+		var args []string
+		for _, param := range c.Order() {
+			args = append(args, fmt.Sprintf(`, "%s": "<%s>"`, param, c.Params[param].describe()))
+		}
+		list += fmt.Sprintf("\n- %s: {\"skill\": %q, \"command\": %q", cmp.Or(c.Description, name), s.Name, name)
+		if args != nil {
+			list += `, "args": {` + strings.Join(args, "")[2:] + "}"
+		}
+		list += "}"
+	}
+	return list
 }
 
 // nextStep follows instructions that hold commands. Without it, small models

@@ -34,6 +34,7 @@ type Manifest struct {
 	Always     bool     `json:"always"`
 	Requires   Needs    `json:"requires"`
 	Warnings   []string `json:"warnings"`
+	Declared
 	// Fault is a mistake that keeps the skill out of use.
 	Fault string `json:"-"`
 	Size  int    `json:"-"` // of the file, in characters
@@ -77,6 +78,9 @@ func Parse(folder string, data []byte) (m Manifest, body string) {
 		}
 	}
 	m.checkDispatch(dispatch)
+	if declared := children(children([]*json5.Node{top}, "metadata"), "pinza"); declared != nil {
+		m.readDeclared(declared[0])
+	}
 	m.readGates(top)
 	m.Name = text.Line(cmp.Or(m.Name, text.Compose(folder)), maxName)
 	if m.Description == "" {

@@ -31,7 +31,8 @@ const Bundled = "bundled"
 type scan struct {
 	library  *Library
 	stamps   *disk.Stamps
-	files    map[string]Manifest // by path, for the next scan to reuse
+	files    map[string]indexed // by path, for the next scan to reuse
+	reread   int                // how many of them had changed
 	skills   []*Skill
 	visited  map[string]bool // folders, with links followed
 	programs map[string]bool
@@ -120,11 +121,11 @@ func (s *scan) load(file, realDir string) {
 		return
 	}
 	s.visited[realDir] = true
-	if known, ok := s.library.files[file]; ok && s.stamps.Same(s.library.stamps, file) {
-		skill.Manifest = known
-	} else {
-		s.stamps.Add(file)
-		skill.Manifest, _ = s.library.Config.read(file)
+	known, version := s.library.files[file], s.stamps.Version(file)
+	if version == "" || known.Version != version {
+		m, _ := s.library.Config.read(file)
+		known = indexed{version, m, m.Fault, m.Size}
+		s.reread++
 	}
-	s.files[file] = skill.Manifest
+	s.files[file], skill.Manifest = known, known.manifest()
 }

@@ -34,6 +34,9 @@ type Policy []Rules
 
 // refusal names the setting that forbids t, or is empty if none does.
 func (p Policy) refusal(t *Tool) string {
+	if t.Follows != "" && !p.names(t) {
+		return p.refusal(&Tool{Name: t.Follows, Group: t.Group})
+	}
 	profile, added := "", false
 	for _, r := range p {
 		switch {
@@ -50,6 +53,12 @@ func (p Policy) refusal(t *Tool) string {
 		return "tools.profile"
 	}
 	return ""
+}
+
+func (p Policy) names(t *Tool) bool {
+	return slices.ContainsFunc(p, func(r Rules) bool {
+		return slices.ContainsFunc(slices.Concat(r.Allow, r.AlsoAllow, r.Deny), func(name string) bool { return canonical(name) == t.Name })
+	})
 }
 
 func (p Policy) denies(t *Tool) bool {

@@ -21,6 +21,9 @@ type Tool struct {
 
 	// Aliases are other names that models give to the arguments.
 	Aliases map[string]string
+	// Follows names a tool of the same group whose policy this one shares,
+	// unless the policy names this one.
+	Follows string
 	// Rare tools are not offered unless pinned; tool_search finds them.
 	Rare bool
 	// Public tools serve callers other than the owner.

@@ -1,0 +1,75 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pinza/internal/config"
+	"pinza/internal/disk"
+	"pinza/internal/text"
+	"pinza/internal/tool"
+)
+
+// A Program is a command that a skill declares. It runs with no shell.
+type Program struct {
+	Argv    []string
+	Dir     string
+	Env     map[string]string
+	Timeout config.Seconds // 0: five minutes
+}
+
+// ErrTimeout is the failure of a program that ran out of time.
+var ErrTimeout = errors.New("timed out")
+
+// Run returns what a program printed. Its error ends with the last line of the
+// program's own complaint.
+func (s Shell) Run(ctx context.Context, scope *tool.Scope, program Program) (stdout string, err error) {
+	if why := s.refusal(execArgs{Command: program.Argv[0]}); why != "" {
+		return "", errors.New("it is not allowed: " + why)
+	}
+	maps.Copy(program.Env, s.Env)
+	cmd := s.place(&exec.Cmd{Args: program.Argv}, scope, program.Dir, program.Env)
+	if cmd.Path = find(program.Argv[0], program.Dir, program.Env["PATH"]); cmd.Path == "" {
+		return "", fmt.Errorf("%s is not on PATH", program.Argv[0])
+	}
+	p, err := s.Processes.start(scope.Session, strings.Join(program.Argv, " "), cmd, cmp.Or(program.Timeout, 300).Duration(), false)
+	if err != nil {
+		return "", err
+	}
+	defer s.Processes.forget(p.id)
+	select {
+	case <-ctx.Done():
+		p.kill("stopped")
+		return "", context.Cause(ctx)
+	case <-p.done:
+	}
+	stdout = strings.TrimRight(p.stdout.all(), " \t\r\n")
+	switch last := strings.TrimSpace(text.Tail(p.output.all(), 2000)); {
+	case strings.HasPrefix(p.status, ErrTimeout.Error()):
+		return "", ErrTimeout
+	case p.failed:
+		return "", errors.New(strings.TrimSuffix(p.status+": "+text.Line(last[strings.LastIndex(last, "\n")+1:], 200), ": "))
+	case len(stdout) > MaxReplyBytes:
+		return "", fmt.Errorf("it printed more than %d bytes", MaxReplyBytes)
+	}
+	return stdout, nil
+}
+
+// find looks for a program on the command's own PATH, not on Pinza's.
+func find(name, dir, path string) string {
+	if strings.Contains(name, "/") {
+		return disk.Abs(dir, name)
+	}
+	dirs := filepath.SplitList(path)
+	if i := slices.IndexFunc(dirs, func(dir string) bool { _, err := exec.LookPath(filepath.Join(dir, name)); return err == nil }); i >= 0 {
+		return filepath.Join(dirs[i], name)
+	}
+	return ""
+}
