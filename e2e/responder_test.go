@@ -261,6 +261,16 @@ func TestOnMessageGetsEachAdmittedMessage(t *testing.T) {
 	f.heard("main_bot 0 ok")
 }
 
+func TestAHookScriptAndATurnThatCallTheResponderCauseNoSecondReply(t *testing.T) {
+	f := newRuledForum(t, []string{"main"}, `agent: {hooks: {onMessage: "cat | auto-responder --hook >> hook.txt"}}`)
+	f.write(ruleFile, `{globalCooldownMinutes: 0,`+sosRules[1:])
+	f.gateway()
+	f.tell(155, "sos")
+	f.eventually("the hook has run", func() bool { return strings.Contains(f.read(workspace+"hook.txt"), "has taken this message itself") })
+	has(t, f.use(modeltest.Use("exec", "command", "auto-responder --once --json")), `{"decisions":[]}`)
+	f.heard("main_bot 155 [main] ¿Te ayudo, Ana?")
+}
+
 func TestScoutOpensAQuietTopicOnce(t *testing.T) {
 	f := newRuledForum(t, []string{"main"})
 	g := f.gateway()

@@ -120,7 +120,7 @@ func (g *Gateway) linkSelf() string {
 	dir := g.state.Path("bin")
 	self, err := os.Executable()
 	err = errors.Join(err, os.MkdirAll(dir, 0o700))
-	for _, name := range []string{"pinza", "openclaw"} {
+	for _, name := range []string{"pinza", "openclaw", "auto-responder"} {
 		link := filepath.Join(dir, name)
 		if info, absent := os.Lstat(link); err != nil || absent == nil && info.Mode().IsRegular() {
 			continue // the program may be installed right there

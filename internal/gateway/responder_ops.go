@@ -125,7 +125,7 @@ func (g *Gateway) ruleFaults(a *agent.Agent) (warnings []string, err error) {
 	case rules == nil:
 		return nil, err
 	case err != nil:
-		return []string{err.Error() + "; the last good rules stay in force"}, nil
+		return []string{fmt.Sprint(err, "; the last good rules stay in force")}, nil
 	default:
 		return rules.Warnings, nil
 	}

@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"pinza/internal/channel"
@@ -84,6 +85,17 @@ type agentGroups struct {
 func (s agentGroups) Reach(place chat.Address) (chat.Address, bool) {
 	to, _, err := s.live.admit(place, channel.Sender{Self: true}, s.agent) // an owner is admitted wherever the group is
 	return to, err == nil
+}
+
+func (s agentGroups) Listed() (ids []string) {
+	for _, account := range s.live.Access.Accounts {
+		for id := range account.Groups {
+			if account.Address.Channel == "telegram" && id != "*" && !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
 }
 
 func (s agentGroups) Post(to chat.Address, text string, also func(*store.Tx) error) error {

@@ -41,7 +41,7 @@ func (r *Responder) fill(template string, t *Topic, m Message, auto func() strin
 	}
 	return strings.TrimSpace(strings.NewReplacer(
 		"{auto}", generic, "{agent}", r.Name, "{topic}", t.name, "{sender}", text.Line(tame(m.Sender), 128), "{text}", tame(m.Text),
-	).Replace(template))
+	).Replace(text.Printable(template)))
 }
 
 // tame drops the characters with which a value could reverse the text after it,

@@ -23,7 +23,7 @@ const sample = `{ "enabled": true, "respectRequireMention": false, "globalCooldo
   "topics": {
     "sistema": { "thread_ids": [155], "mustInclude": ["healer", "vision"], "keywords": ["error", "sos"],
                  "responseTemplate": "💚 [{agent}] ¿Te ayudo, {sender}?" },
-    "general": { "thread_ids": [1], "exclude": ["spam"], "keywords": ["hola", "sin ideas", " creativo", "arte", "帮忙"],
+    "general": { "thread_ids": [1], "exclude": ["spam", "oferta."], "keywords": ["hola", "sin ideas", " creativo", "arte", "帮忙"],
                  "responseTemplate": "{auto}" } },
   "personalidades": { "sistema": "estrés operativo", "general": "empatía básica" } }`
 
@@ -34,6 +34,7 @@ type agent struct {
 	dir     string
 	ids     atomic.Int32
 	prompts []string
+	listed  []string // groups
 }
 
 func withAgent(t *testing.T, rules string, test func(*agent)) {
@@ -116,6 +117,8 @@ func TestMatching(t *testing.T) {
 			{"1", "algo creativo.", `matched "creativo"`},
 			{"1", "谁能帮忙看看", "matched"},
 			{"1", "hola, arte y SPAM", `excluded by "spam"`},
+			{"1", "hola, una oferta más", `excluded by "oferta"`},
+			{"1", "/hola", "a command"},
 			{"7", "hola", "no topic lists thread 7"},
 		} {
 			a.expect(a.explain(a.message(c[0], c[1])), c[2])

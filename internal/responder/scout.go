@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +69,8 @@ var stockOpener = lang.Phrase{
 type Groups interface {
 	// Reach returns a place with the account through which the agent is admitted there.
 	Reach(place chat.Address) (_ chat.Address, ok bool)
+	// Listed returns the Telegram groups that the configuration names.
+	Listed() []string
 	// Post queues plain text, and runs also in the same transaction.
 	Post(to chat.Address, text string, also func(*store.Tx) error) error
 }
@@ -85,7 +88,7 @@ func (r *Responder) Scout(ctx context.Context, groups Groups) (next time.Time, e
 	if rules == nil || !rules.Scout.Enabled {
 		return next, nil
 	}
-	threads, err := r.Record.watched(ctx, rules.namedPlaces(), now)
+	threads, err := r.Record.watched(ctx, rules.namedPlaces(groups), now)
 	if err != nil {
 		return next, err
 	}
@@ -134,18 +137,36 @@ func (r *Responder) opener(t *Topic, earlier int) string {
 }
 
 // namedPlaces returns the threads that are known without anyone writing in them.
-func (r *Rules) namedPlaces() (places []chat.Address) {
+func (r *Rules) namedPlaces(groups Groups) (places []chat.Address) {
 	for _, t := range r.Topics {
 		for _, id := range t.Chats {
-			place := chat.Address{Channel: ChannelOf(string(id)), Chat: string(id)}
-			if t.covers(place) {
-				places = append(places, place)
+			places = append(places, t.placesIn(string(id))...)
+		}
+		if len(t.Chats) > 0 {
+			continue
+		}
+		// A thread's number means something in one forum only, so there must be no choice.
+		var candidates [][]chat.Address
+		for _, id := range groups.Listed() {
+			if in := t.placesIn(id); slices.ContainsFunc(in, func(place chat.Address) bool { _, ok := groups.Reach(place); return ok }) {
+				candidates = append(candidates, in)
 			}
-			for _, thread := range t.Threads {
-				if place.Thread = string(thread); place.Channel != whatsApp && thread != general {
-					places = append(places, place)
-				}
-			}
+		}
+		if len(candidates) == 1 {
+			places = append(places, candidates[0]...)
+		}
+	}
+	return places
+}
+
+func (t *Topic) placesIn(group string) (places []chat.Address) {
+	place := chat.Address{Channel: ChannelOf(group), Chat: group}
+	if t.covers(place) {
+		places = append(places, place)
+	}
+	for _, thread := range t.Threads {
+		if place.Thread = string(thread); place.Channel != whatsApp && thread != general {
+			places = append(places, place)
 		}
 	}
 	return places
@@ -164,7 +185,7 @@ type watch struct {
 func (r *Record) watched(ctx context.Context, named []chat.Address, now time.Time) ([]watch, error) {
 	all, err := store.All(ctx, r.DB, func(row store.Row, w *watch) error {
 		return row.Scan(store.JSON{V: &w.place}, store.Millis{T: &w.quietSince}, &w.opened, &w.openers)
-	}, `SELECT address, quiet_since, opened, openers FROM responder_threads WHERE agent = ? ORDER BY quiet_since`, r.Agent)
+	}, `SELECT address, quiet_since, opened, openers FROM responder_threads WHERE agent = ? ORDER BY quiet_since, thread`, r.Agent)
 	known := map[string]bool{}
 	for _, w := range all {
 		known[threadKey(w.place)] = true

@@ -11,9 +11,11 @@ import (
 )
 
 type groups struct {
-	db    *store.DB
-	posts []string
+	db            *store.DB
+	listed, posts []string
 }
+
+func (g *groups) Listed() []string { return g.listed }
 
 func (*groups) Reach(place chat.Address) (chat.Address, bool) { return place, place.Chat != "-666" }
 
@@ -24,7 +26,7 @@ func (g *groups) Post(to chat.Address, text string, also func(*store.Tx) error) 
 
 // scout runs until nothing is due, and returns what was posted.
 func (a *agent) scout() []string {
-	g := &groups{db: a.Record.DB}
+	g := &groups{db: a.Record.DB, listed: a.listed}
 	for wakes := 0; ; wakes++ {
 		next, err := a.Scout(a.Context(), g)
 		if err != nil || wakes > 3 {
@@ -71,5 +73,14 @@ func TestScoutKnowsNamedChatsAndKeepsToAccess(t *testing.T) {
 		topics: {a: {chat_ids: ["1@g.us", -666, -100], thread_ids: [5]}, never: {chat_ids: [-300], quietMinutes: 0}}}`
 	withAgent(t, rules, func(a *agent) {
 		a.expectPosts("Jan 1 21:00 telegram:-100:topic:5 "+stockOpener.EN, "Jan 1 21:01 whatsapp:1@g.us "+stockOpener.EN)
+	})
+}
+
+func TestScoutTakesTheOnlyListedForum(t *testing.T) {
+	withAgent(t, `{scout: {enabled: true}, topics: {a: {thread_ids: [1, 5], openers: "hola"}}}`, func(a *agent) {
+		a.listed = []string{"-100", "-200"}
+		a.expectPosts()
+		a.listed = []string{"-100", "-666"}
+		a.expectPosts("Jan 2 09:00 telegram:-100 hola", "Jan 2 09:00 telegram:-100:topic:5 hola")
 	})
 }

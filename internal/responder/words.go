@@ -1,6 +1,7 @@
 package responder
 
 import (
+	"cmp"
 	"strings"
 
 	"pinza/internal/text"
@@ -14,8 +15,10 @@ type word struct {
 
 type words []word
 
+// newWords drops the stop or comma that a typed list leaves after a word.
 func newWords(written []string) (ws words) {
 	for _, s := range written {
+		s = cmp.Or(strings.TrimRight(strings.TrimSpace(s), ".,;。，；、"), s)
 		if phrase := text.NewPhrase(s); phrase != "" {
 			ws = append(ws, word{strings.TrimSpace(s), phrase})
 		}

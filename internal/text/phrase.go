@@ -20,7 +20,7 @@ func NewPhrase(s string) Phrase {
 		case unicode.IsSpace(r):
 			gap = last != 0
 			continue
-		case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
+		case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector):
 			continue
 		case r == '’' || r == '‘':
 			r = '\''
