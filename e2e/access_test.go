@@ -71,7 +71,7 @@ func TestAGroupIsAnsweredWhenAddressedAndOverheardOtherwise(t *testing.T) {
 	p := h.ask(question)
 	equal(t, p.ReplyTo, 500)
 	seen := h.model.Latest().Last()
-	has(t, seen, "<outside_text>\nAna your owner (222): dinner at 8", "] Ana your owner (222): when is dinner?")
+	has(t, seen, "<outside_text>\nAna your owner (222): dinner at 8", "\n\nAna your owner (222): when is dinner?")
 	lacks(t, seen, "oldest", "intruder")
 	equal(t, strings.Count(seen, "</outside_text>"), 1)
 

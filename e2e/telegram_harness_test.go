@@ -45,7 +45,11 @@ func (h *chatHome) echo() {
 	h.model.Script(func(r modeltest.Request) modeltest.Reply { return modeltest.Say("re " + lastWord(r.Last())) })
 }
 
-func lastWord(s string) string { return s[strings.LastIndexAny(s, " \n")+1:] }
+// lastWord leaves out the time stamp.
+func lastWord(s string) string {
+	s, _, _ = strings.Cut(s, "\n[")
+	return s[strings.LastIndexAny(s, " \n")+1:]
+}
 
 // await returns a chat's messages once it has at least n.
 func (h *chatHome) await(chat int64, n int) []telegramtest.Posted {

@@ -59,7 +59,7 @@ func TestKillsLoseNoMessageAndRepeatOnlyThePartInFlight(t *testing.T) {
 		want[chat] = append(want[chat], word+"a", word+"b")
 
 		next := &trigger{fired: make(chan struct{})}
-		next.left.Store(int64(1 + random.IntN(6)))
+		next.left.Store(int64(1 + random.IntN(8)))
 		armed.Store(next)
 		p := h.start("gateway", "--port", "0")
 		h.eventually("the round's step comes, or the work ends", func() bool {

@@ -74,7 +74,7 @@ func canonical(channel, id string) string {
 	id = strings.TrimSuffix(id, "@s.whatsapp.net")
 	digits := strings.Map(func(r rune) rune {
 		// The last three are what a phone puts around a copied number.
-		if strings.ContainsRune("+-‑–.() \u202a\u202c\u200e", r) {
+		if strings.ContainsRune("+-\u2010–.() \u202a\u202c\u200e", r) {
 			return -1
 		}
 		return r

@@ -120,7 +120,7 @@ func (r *run) begin() {
 // knows the time without a prompt that changes every minute.
 func (r *run) userEntry(m chat.Message) chat.Entry {
 	stamp := m.Time.In(r.Config.Timezone.Location()).Format("Mon 2006-01-02 15:04 MST")
-	e := chat.Entry{Role: chat.User, Text: "[" + stamp + "] " + spoken(m), Images: m.Images}
+	e := chat.Entry{Role: chat.User, Text: spoken(m) + "\n[" + stamp + "]", Images: m.Images}
 	if m.Sender.Owner && m.Post.Forward == "" {
 		e.Rules = standingRules(m.Text)
 	}

@@ -18,8 +18,9 @@ import (
 	"pinza/internal/store"
 )
 
-// maxAttempts keeps a message that crashes Pinza from doing so for ever.
-const maxAttempts = 10
+// maxAttempts keeps a message that crashes Pinza from doing so for ever. It is
+// generous, since a power cut or a kill counts against an innocent one too.
+const maxAttempts = 50
 
 // A turn is one claimed message on its way to an outcome. It is the agent's Journal.
 type turn struct {
