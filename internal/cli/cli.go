@@ -86,6 +86,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.configCommand(),
 		a.gatewayCommand(),
 		a.logsCommand(),
+		a.modelsCommand(),
 		a.messageCommand(),
 		a.pairingCommand(),
 		a.responderCommand(),

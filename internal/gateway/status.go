@@ -27,6 +27,7 @@ type StatusReport struct {
 		Error    string   `json:"error,omitempty"` // the last good one is in use
 		Warnings []string `json:"warnings"`
 	} `json:"config"`
+	Encoder     EncoderStatus    `json:"encoder"`
 	Agents      []AgentStatus    `json:"agents"`
 	Channels    []courier.Health `json:"channels"`
 	Sessions    int              `json:"sessions"`
@@ -57,6 +58,7 @@ func (g *Gateway) status(ctx context.Context, _ struct{}) (StatusReport, error) 
 		r.Agents = append(r.Agents, AgentStatus{id, id == live.Default, a.Config.Model.Primary, a.Config.Model.Fallbacks,
 			a.Files.Dir, len(a.Skills.Catalog().InUse)})
 	}
+	r.Encoder = g.encoderStatus(ctx)
 	var errs [3]error
 	r.Sessions, errs[0] = session.Count(ctx, g.db)
 	r.Undelivered, errs[1] = mailbox.Outbox{DB: g.db}.Count(ctx)
