@@ -125,7 +125,7 @@ func TestAMessageThatKeepsKillingPinzaIsGivenUp(t *testing.T) {
 	h.model.Then(Hang())
 	g := h.gateway()
 	go g.post(from("ana", "poison"), "Idempotency-Key", "m1")
-	for attempt := range 10 {
+	for attempt := range 50 {
 		h.eventually("the model is called", func() bool { return len(h.model.Requests()) > attempt })
 		g.kill()
 		g = h.gateway()
