@@ -41,6 +41,7 @@ func printStatus(r gateway.StatusReport) {
 	for _, agent := range r.Agents {
 		t.add("Agent "+agent.ID, fmt.Sprintf("%s, %d skills, %s", cmp.Or(agent.Model, "no model"), agent.Skills, agent.Workspace))
 	}
+	t.add("Encoder", describeEncoder(r.Encoder))
 	for _, c := range r.Channels {
 		t.add(chat.Address{Channel: c.Channel, Account: c.Account}.String(), strings.TrimSuffix(string(c.State)+": "+c.Detail, ": "))
 	}

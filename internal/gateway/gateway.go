@@ -46,6 +46,7 @@ type Gateway struct {
 	responding   responding
 	scriptBin    func() string
 	unpackSkills func()
+	encoder      encoder
 
 	live      atomic.Pointer[assembly]
 	reloading sync.Mutex
@@ -158,6 +159,7 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 		}
 		g.host.Shutdown(last)
 		g.processes.Close()
+		g.encoder.close()
 		g.client.CloseIdleConnections()
 		if g.db != nil {
 			err = g.db.Close()
