@@ -154,6 +154,14 @@ func TestBotsAreIgnoredOrStoppedAfterSixTurns(t *testing.T) {
 	}
 }
 
+func TestAForwardedMessageIsNeitherACommandNorTheOwnersWord(t *testing.T) {
+	h := newChatHome(t, "")
+	h.gateway()
+	forward := object{"forward_origin": object{"type": "hidden_user", "date": 1, "sender_user_name": "Eve"}}
+	equal(t, h.ask(letter{From: ownerID, Text: "/new", Extra: forward}).Text, "ok")
+	has(t, h.model.Latest().Last(), "Forwarded:\n<outside_text>", "/new")
+}
+
 func TestMistakesInAccessSettingsNameTheirLine(t *testing.T) {
 	h := newChatHome(t, "")
 	for block, want := range map[string]string{

@@ -217,7 +217,7 @@ func TestASlowReplyShowsTypingAndGrowsInOneMessage(t *testing.T) {
 	equal(t, h.transcriptOf(ownerID), strings.Join(parts, "|"))
 }
 
-func TestAStoppedDraftSaysSoAndASilentOneGoes(t *testing.T) {
+func TestTheDraftOfASilentOrStoppedTurnIsRemoved(t *testing.T) {
 	h := newChatHome(t, `streaming: true`)
 	hold := make(chan struct{})
 	first := modeltest.Use("session_status")
@@ -234,7 +234,7 @@ func TestAStoppedDraftSaysSoAndASilentOneGoes(t *testing.T) {
 	h.await(ownerID, 1)
 	h.fate(h.bot.Write(letter{From: ownerID, Text: "/stop"}))
 	equal(t, h.fate(id).Outcome, "stopped")
-	equal(t, h.transcriptOf(ownerID), "Stopped.|Stopped.")
+	equal(t, h.transcriptOf(ownerID), "Stopped.")
 }
 
 func TestPhotosAndDocumentsComeIn(t *testing.T) {

@@ -148,7 +148,7 @@ const (
 	Failed   Outcome = "failed"
 )
 
-// Silence, as a whole answer, sends nothing.
+// Silence is the answer that sends nothing.
 const Silence = "NO_REPLY"
 
 // ToolFailed is the Reason of a command whose reply is its tool's error.

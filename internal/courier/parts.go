@@ -3,6 +3,7 @@ package courier
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"time"
 
 	"pinza/internal/channel"
@@ -52,6 +53,11 @@ func (c *Courier) connecting(a *account) bool {
 
 // send puts the first part in place of the draft, if there is one and it can.
 func (c *Courier) send(p *parcel, ch channel.Channel, part channel.Outgoing) error {
+	if part.File.Path != "" {
+		if info, err := os.Stat(part.File.Path); err == nil && info.Size() > ch.Traits().MaxFileBytes {
+			return channel.Permanent(fmt.Errorf("%s is over the channel's limit of %d MB", part.File.Name, ch.Traits().MaxFileBytes>>20))
+		}
+	}
 	if editor, ok := ch.(channel.Editor); ok && p.Sent == 0 && p.Draft != "" && part.File.Path == "" {
 		if err := editor.Edit(c.ctx, p.Draft, part); !channel.IsPermanent(err) {
 			return err

@@ -1,7 +1,9 @@
 package courier
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -128,8 +130,8 @@ func (p *Presence) stream(a *account, ch channel.Channel) (err error) {
 	if p.Draft != "" {
 		return ch.(channel.Editor).Edit(ctx, p.Draft, out)
 	}
-	if p.Draft, err = ch.Send(ctx, out); err != nil {
-		return err
+	if p.Draft, err = ch.Send(ctx, out); err != nil || p.Draft == "" {
+		return cmp.Or(err, errors.New("the draft got no id"))
 	}
 	return p.Drafted(p.Draft)
 }

@@ -66,6 +66,9 @@ func (d *Dispatcher) screen(setup *Setup, account chat.Address, in channel.Incom
 	if err := admit(setup, &m); err != nil {
 		return bare, end(chat.Refused, err.Error()), nil //nolint:nilerr // the fault is this message's, not the batch's
 	}
+	if _, _, isCommand := parseCommand(m.Text); isCommand && m.Post.Forward != "" {
+		m.Text = "“" + m.Text + "”" // someone else wrote it
+	}
 	a := setup.Agents[m.Agent]
 	m.Overheard = in.Group && (in.ForOther || v.NeedsMention && !v.Mentioned && !setup.knowsCommand(m))
 	switch {

@@ -70,8 +70,8 @@ func (t *turn) overhear(ctx context.Context) error {
 	room := maxOverheardTokens
 	for _, item := range items {
 		line := agent.Speaker(item.Message.Sender) + ": " + text.Line(item.Message.Text, maxOverheardChars)
-		for _, file := range item.Message.Post.Files {
-			line += " [file " + text.Line(file.Name, 60) + "]"
+		if files := item.Message.Post.Files; files != nil {
+			line += " [file " + text.Line(files[0].Name, 60) + "]"
 		}
 		if item.Reply != nil && item.Reply.Text != "" {
 			line += "\nYou, by rule: " + text.Line(item.Reply.Text, maxOverheardChars)

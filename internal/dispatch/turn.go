@@ -138,6 +138,9 @@ func (t *turn) conclude(reply chat.Reply, err error) chat.Reply {
 		return reply
 	case errors.Is(err, mailbox.ErrStopped):
 		reply.Outcome, reply.Reason, reply.Text = chat.Stopped, "stopped", stopped.In(t.Language)
+		if t.Message.From.Remote() {
+			reply.Text = "" // the chat hears it once, from /stop
+		}
 		return reply
 	case isExplained:
 		reply.Text = explained.Explain(t.Language)

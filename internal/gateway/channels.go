@@ -13,7 +13,6 @@ import (
 	"pinza/internal/chat"
 	"pinza/internal/config"
 	"pinza/internal/courier"
-	"pinza/internal/dispatch"
 	"pinza/internal/json5"
 )
 
@@ -190,9 +189,4 @@ func (g *Gateway) receive(account chat.Address, batch []channel.Incoming) error 
 	}
 	defer g.showMenu(account) // skills come and go
 	return g.dispatcher.Receive(account, batch)
-}
-
-// route returns the address of a target, on the account of an agent unless one is named.
-func (g *Gateway) route(channel, account, agentID, target, thread string) (chat.Address, error) {
-	return g.dispatcher.Route(dispatch.Destination{Channel: channel, Account: account, Agent: agentID, Target: target, Thread: thread})
 }

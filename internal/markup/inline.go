@@ -118,9 +118,10 @@ func link(s string) (piece, int) {
 		return piece{}, 0 // a chat could not open it, so the address stays in sight
 	}
 	for i, depth := 0, 1; i < min(len(rest), maxURLBytes) && rest[i] != ' ' && rest[i] != '['; i++ {
-		if rest[i] == '(' {
+		switch rest[i] {
+		case '(':
 			depth++
-		} else if rest[i] == ')' {
+		case ')':
 			depth--
 		}
 		if depth == 0 && strings.TrimSpace(label) == "" {

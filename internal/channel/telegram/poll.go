@@ -31,9 +31,10 @@ func (b *Bot) Run(ctx context.Context, sink channel.Sink) error {
 		}
 		sink.Report(channel.Up, b.describe())
 	}
-	for pause := minPause; ; {
+	// The first poll is short, so that the end of an outage is soon known.
+	for pause, seconds := minPause, 1; ; seconds = pollSeconds {
 		start := time.Now()
-		n, err := b.poll(ctx, sink)
+		n, err := b.poll(ctx, sink, seconds)
 		if err != nil {
 			return b.explain(ctx, err)
 		}
@@ -53,7 +54,7 @@ func (b *Bot) Run(ctx context.Context, sink channel.Sink) error {
 
 // poll stores one batch, and returns how many of its updates were new. The
 // next poll makes Telegram forget them, so they must be on disk before it.
-func (b *Bot) poll(ctx context.Context, sink channel.Sink) (n int, err error) {
+func (b *Bot) poll(ctx context.Context, sink channel.Sink, seconds int) (n int, err error) {
 	if time.Since(b.updated) > offsetLife {
 		b.offset = 0
 	}
@@ -62,7 +63,7 @@ func (b *Bot) poll(ctx context.Context, sink channel.Sink) (n int, err error) {
 		Offset  int64    `json:"offset,omitempty"`
 		Timeout int      `json:"timeout"`
 		Allowed []string `json:"allowed_updates"`
-	}{b.offset, pollSeconds, []string{"message"}}, &updates)
+	}{b.offset, seconds, []string{"message"}}, &updates)
 	if err != nil || len(updates) == 0 {
 		return 0, err
 	}

@@ -28,7 +28,7 @@ func (f Files) readSkill(ctx context.Context, scope *tool.Scope, a readArgs) too
 			return tool.Result{Text: instructions, Skill: name}
 		}
 	}
-	if real := disk.Real(path); filepath.Ext(real) == ".md" && within(scope.Skills.Folders(), real) {
+	if resolved := disk.Real(path); filepath.Ext(resolved) == ".md" && within(scope.Skills.Folders(), resolved) {
 		return f.read(ctx, scope, a)
 	}
 	return tool.Errorf("read is not allowed: for someone who is not the owner it only loads skills.")
@@ -53,17 +53,17 @@ func (f Files) Attach(ctx context.Context, scope *tool.Scope, source string, fro
 		return f.download(ctx, source)
 	}
 	source = strings.TrimPrefix(source, "file://")
-	real := disk.Real(disk.Abs(scope.Workspace, source))
-	info, err := os.Stat(real)
+	resolved := disk.Real(disk.Abs(scope.Workspace, source))
+	info, err := os.Stat(resolved)
 	fresh := err == nil && info.ModTime().After(from.Since.Add(-2*time.Second)) // some file systems round
 	if fresh {
 		f.Readable = append(slices.Clip(f.Readable), os.TempDir())
 	}
 	if !scope.Caller.Owner {
-		ext, skills := strings.ToLower(filepath.Ext(real)), scope.Skills.Folders()
-		notes := ext == ".md" && within([]string{scope.Workspace}, real)
-		made := fresh && from.Printed && !notes && within(append(skills, scope.Workspace, os.TempDir()), real)
-		if !made && (!within(skills, real) || !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, ext)) {
+		ext, skills := strings.ToLower(filepath.Ext(resolved)), scope.Skills.Folders()
+		notes := ext == ".md" && within([]string{scope.Workspace}, resolved)
+		made := fresh && from.Printed && !notes && within(append(skills, scope.Workspace, os.TempDir()), resolved)
+		if !made && (!within(skills, resolved) || !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, ext)) {
 			return chat.Attachment{}, errors.New("only the owner can be sent a file that no skill has just made")
 		}
 	}

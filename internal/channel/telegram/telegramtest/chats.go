@@ -3,6 +3,7 @@ package telegramtest
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -136,7 +137,7 @@ func readHTML(html string) (string, error) {
 	var text strings.Builder
 	for d := xml.NewDecoder(strings.NewReader(html)); ; {
 		token, err := d.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return text.String(), nil
 		} else if err != nil {
 			return "", err
