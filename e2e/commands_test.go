@@ -33,7 +33,7 @@ func TestNewStartsAfreshAndKeepsTheOld(t *testing.T) {
 		h.say("hi")
 		equal(t, h.model.Latest().Has("pineapple"), false)
 	}
-	equal(t, h.count("SELECT count(*) FROM transcript WHERE text LIKE '%pineapple'"), 2)
+	equal(t, h.count("SELECT count(*) FROM transcript WHERE text LIKE '%pineapple%'"), 2)
 	h.say("/new ollama/other good morning")
 	equal(t, h.model.Latest().Model, "other")
 	has(t, h.model.Latest().Last(), "good morning")
