@@ -18,8 +18,9 @@ import (
 	"pinza/internal/store"
 )
 
-// maxAttempts keeps a message that crashes Pinza from doing so for ever.
-const maxAttempts = 10
+// maxAttempts keeps a message that crashes Pinza from doing so for ever. It is
+// generous, since a power cut or a kill counts against an innocent one too.
+const maxAttempts = 50
 
 // A turn is one claimed message on its way to an outcome. It is the agent's Journal.
 type turn struct {
@@ -137,6 +138,9 @@ func (t *turn) conclude(reply chat.Reply, err error) chat.Reply {
 		return reply
 	case errors.Is(err, mailbox.ErrStopped):
 		reply.Outcome, reply.Reason, reply.Text = chat.Stopped, "stopped", stopped.In(t.Language)
+		if t.Message.From.Remote() {
+			reply.Text = "" // the chat hears it once, from /stop
+		}
 		return reply
 	case isExplained:
 		reply.Text = explained.Explain(t.Language)
