@@ -14,8 +14,12 @@ import (
 	"pinza/internal/embed/minilm/unigram"
 )
 
-// maxPasses bounds the memory of a machine with many cores, at 2 MiB for each.
-const maxPasses = 16
+const (
+	// maxPasses bounds the memory of a machine with many cores, at 2 MiB for each.
+	maxPasses = 16
+	// leastLastWindow is how far back a last window reaches, since a scrap would mean little.
+	leastLastWindow = 32
+)
 
 // A model is the network, loaded.
 type model struct {
@@ -54,9 +58,11 @@ func (m *model) close() {
 
 // windows splits a text into what the network can read at once.
 func (m *model) windows(text string) (windows [][]int32) {
-	for ids := m.tokenizer.Encode(text); len(ids) > 0 || windows == nil; {
-		n := min(len(ids), maxTokens-2)
-		windows, ids = append(windows, slices.Concat([]int32{unigram.Start}, ids[:n], []int32{unigram.End})), ids[n:]
+	ids := m.tokenizer.Encode(text)
+	for from := 0; from < len(ids) || windows == nil; from += maxTokens - 2 {
+		to := min(len(ids), from+maxTokens-2)
+		inner := ids[max(0, min(from, to-leastLastWindow)):to]
+		windows = append(windows, slices.Concat([]int32{unigram.Start}, inner, []int32{unigram.End}))
 	}
 	return windows
 }

@@ -94,6 +94,9 @@ func (e *encoder) Embed(ctx context.Context, texts []string) ([]embed.Embedding,
 func split(of int, s string, tokens int) (windows []window) {
 	for s = cmp.Or(s, " "); s != ""; { // servers refuse the empty string
 		head := text.HeadTokens(s, tokens)
+		if head != s && text.HeadTokens(s, tokens*3/2) == s { // a scrap at the end would mean little
+			head = text.HeadTokens(s, text.Tokens(s)/2+1)
+		}
 		if space := strings.LastIndexAny(head, " \n"); len(head) < len(s) && space > len(head)*3/4 {
 			head = head[:space+1]
 		}
@@ -113,7 +116,7 @@ func (e *encoder) fill(ctx context.Context, windows []window) ([]window, error) 
 	case tooLong(err) && len(windows) > 1:
 		return e.fillHalves(ctx, windows)
 	case tooLong(err) && text.Len(inputs[0]) >= leastHalved:
-		return e.fillHalves(ctx, split(windows[0].of, inputs[0], text.Tokens(inputs[0])*3/5))
+		return e.fillHalves(ctx, split(windows[0].of, inputs[0], text.Tokens(inputs[0])*3/4))
 	case err != nil:
 		return nil, err
 	case len(vectors) != len(inputs):

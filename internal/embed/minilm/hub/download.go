@@ -103,6 +103,8 @@ func (t *transfer) accept(resp *http.Response, host string) error {
 		return refusal{fmt.Errorf("%s answered %s; check HF_ENDPOINT and any proxy, or use --from", host, resp.Status)}
 	case resp.ContentLength >= 0 && resp.ContentLength != t.want.Size, strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html"):
 		return refusal{fmt.Errorf("%s sent something else, such as a network's sign-in page; check HF_ENDPOINT and any proxy", host)}
+	case t.have == 0:
+		return nil
 	}
 	t.have = 0 // the server cannot resume
 	return t.file.Truncate(0)
