@@ -83,11 +83,11 @@ func isSound(path string) bool {
 }
 
 func (p Pull) install(ctx context.Context, path string) error {
-	unlock, err := lock(filepath.Dir(path))
+	held, err := lock(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer held.Close()
 	downloads := filepath.Join(filepath.Dir(path), "download")
 	weights, tokenizer := published()
 	if tokenizerPath, err := p.obtain(ctx, tokenizer, downloads); err != nil {
@@ -128,8 +128,8 @@ func (p Pull) convertTo(ctx context.Context, path, weightsPath, tokenizerPath st
 	return os.Rename(f.Name(), path)
 }
 
-// lock creates a folder and keeps other pulls out of it.
-func lock(dir string) (unlock func() error, err error) {
+// lock creates a folder and keeps other pulls out of it, until held is closed.
+func lock(dir string) (held *os.File, err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("create the cache folder, which PINZA_CACHE_DIR can move: %w", err)
 	}
@@ -141,5 +141,5 @@ func lock(dir string) (unlock func() error, err error) {
 	if errors.Is(syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
 		return nil, errors.Join(errors.New("another Pinza is pulling the encoder into "+dir), f.Close())
 	}
-	return f.Close, nil
+	return f, nil
 }
