@@ -43,17 +43,17 @@ func TestATriggerNeedsNoModel(t *testing.T) {
 	h := shopsHome(t)
 	h.gateway()
 	for message, want := range map[string]string{
-		"¡PROXIMOS   Eventos!":            "[ran]",
-		"Pinza, próximos eventos":         "[ran]",
-		"Where is Tao & Co; $(touch x)?":  "[Tao & Co; $(touch x)][ran]",
-		"where is {km} {baseDir}":         "[{km} {baseDir}][ran]",
-		"龙之屋在哪里？":                         "[龙之屋][ran]",
-		"CUP in merida":                   "[--type=cup][Mérida][ran]",
-		"/shops lookup Tao":               "[Tao][ran]",
-		`/shops lookup "Tao Games" 5`:     "[Tao Games][--radius][5][ran]",
-		"/shops lookup km=5 Tao Games":    "[Tao Games][--radius][5][ran]",
+		"¡PROXIMOS   Eventos!":                "[ran]",
+		"Pinza, próximos eventos":             "[ran]",
+		"Where is Tao & Co; $(touch x)?":      "[Tao & Co; $(touch x)][ran]",
+		"where is {km} {baseDir}":             "[{km} {baseDir}][ran]",
+		"龙之屋在哪里？":                             "[龙之屋][ran]",
+		"CUP in merida":                       "[--type=cup][Mérida][ran]",
+		"/shops lookup Tao":                   "[Tao][ran]",
+		`/shops lookup "Tao Games" 5`:         "[Tao Games][--radius][5][ran]",
+		"/shops lookup km=5 Tao Games":        "[Tao Games][--radius][5][ran]",
 		"/skill shops list town=\"san luis\"": "[San Luis][ran]",
-		"/shops where is Tao":             "[Tao][ran]",
+		"/shops where is Tao":                 "[Tao][ran]",
 	} {
 		equal(t, h.turn(message), turnReport{want, "shops", 0})
 	}

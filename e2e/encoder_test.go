@@ -63,11 +63,8 @@ func (h *home) encoderStatus() (status struct {
 // closestSkill returns its name and how it was found.
 func (h *home) closestSkill(text string) string {
 	h.Helper()
-	var r embed.Results
-	if h.json(&r, "models", "search", text); len(r.Matches) == 0 {
-		return "none"
-	}
-	return r.Matches[0].Key + " by " + r.Matches[0].By
+	r := h.routes(text)[0]
+	return r.Skills[0].Name + " by " + r.By
 }
 
 func (h *home) skillsToTellApart() {

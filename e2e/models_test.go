@@ -44,7 +44,7 @@ func TestFailuresFallBackAndCoolDown(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := newHome(t, withFallback)
 			calls := h.primaryFails(c.refusal)
-			h.eventually("the configuration is no longer new", h.settled)
+			letFilesAge()
 			h.gateway()
 			r := h.run("agent", "-m", "one")
 			equal(t, r.stdout, "from the spare\n")

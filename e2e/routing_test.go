@@ -207,7 +207,7 @@ func TestTheSkillIndexFollowsTheFiles(t *testing.T) {
 	for i := range 30 {
 		h.skill(".pinza/skills", fmt.Sprint("s", i), "description: Before", "")
 	}
-	h.eventually("the files are old enough to be indexed", h.settled)
+	letFilesAge()
 	h.skills()
 	const index = ".pinza/cache/skills-main.json"
 	h.write(index, strings.ReplaceAll(h.read(index), "Before", "From the index"))

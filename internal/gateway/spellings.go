@@ -25,6 +25,7 @@ var renamed = [][2]string{
 	{"telegram", "channels.telegram"},
 	{"whatsapp", "channels.whatsapp"},
 	{"channels.telegram.streamMode", "channels.telegram.streaming"},
+	{"agents.defaults.memorySearch", "memory.search"},
 	{"routing.queue", "messages.queue"},
 	{"gateway.token", "gateway.auth.token"},
 	{"plugins.entries.brave.config.webSearch", "tools.web.search.brave"},
