@@ -195,9 +195,9 @@ func TestAnyNumberOfSkillsStayReachable(t *testing.T) {
 			lacks(t, hi.System(), "skill-89<")
 
 			h.say("how is x89q?")
-			has(t, h.model.Latest().Last(), "Secret 89")
+			has(t, h.model.Latest().Last(), "skill-89")
 			has(t, h.use(Use("skill_search", "query", "x88q")), "- skill-88 ")
-			has(t, h.use(Use("skill_search", "query", "zzz")), "No skill matches")
+			has(t, h.use(Use("skill_search", "query", "kkk")), "No skill matches")
 		})
 	}
 }

@@ -51,7 +51,7 @@ func TestAScriptSkillFromMessageToReport(t *testing.T) {
 		_, location, _ := strings.Cut(r.System(), "Headlines &lt;&amp; more&gt;</description><location>")
 		return Use("read", "path", location[:strings.Index(location, "<")])
 	})
-	for message, calls := range map[string]int{"any news?": 2, "/news today": 1, "/skill NEWS": 1} {
+	for message, calls := range map[string]int{"what is up?": 2, "/news today": 1, "/skill NEWS": 1} {
 		var out struct {
 			Reply, Skill string
 			ModelCalls   int

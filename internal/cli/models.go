@@ -43,7 +43,7 @@ func describeEncoder(s gateway.EncoderStatus) string {
 	case s.State != gateway.EncoderReady:
 		return "none, so searches use keywords only: " + s.Reason
 	case s.Pending > 0:
-		return fmt.Sprintf("%s; %d of %d texts are found by keywords until they are embedded", s.Model, s.Pending, s.Texts)
+		return fmt.Sprintf("%s; keywords are used until %d of %d texts are embedded", s.Model, s.Pending, s.Texts)
 	}
 	return s.Model
 }

@@ -16,7 +16,7 @@ const refreshBatch = 32
 
 // An Index keeps texts in named collections, each with its vectors and the
 // model that made them. Those that the present model has not embedded are
-// embedded in the background, and until then are found by their words.
+// embedded in the background.
 type Index struct {
 	DB      *store.DB
 	Encoder func() Encoder // the present one

@@ -2,13 +2,13 @@ package embed
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"pinza/internal/store"
 )
@@ -74,32 +74,35 @@ func (x *testIndex) sync(texts map[string]string) {
 	}
 }
 
-func (x *testIndex) finds(query, want string) {
+// holds checks the collection's vectors in a counter's space.
+func (x *testIndex) holds(c *counter, want string) {
 	x.t.Helper()
-	r, err := x.Search(x.t.Context(), "c", query, 5)
-	if got := fmt.Sprint(r.Matches); got != want || err != nil {
-		x.t.Errorf("%q finds %s (%v), want %s", query, got, err, want)
+	vectors, err := x.Await(x.t.Context(), "c", c.id, len(c.letters))
+	if got := fmt.Sprintf("%.1v", vectors); got != want || err != nil {
+		x.t.Errorf("it holds %s (%v), want %s", got, err, want)
 	}
 }
 
 func TestSpacesAreNeverMixed(t *testing.T) {
-	x := newIndex(t, &counter{id: "old", letters: "ab"})
+	old := &counter{id: "old", letters: "ab"}
+	x := newIndex(t, old)
 	x.sync(map[string]string{"A": "# aa", "B": "# bb"})
-	<-x.Refresh()
-	x.finds("aa", "[{A 1 meaning} {B 0 meaning}]")
+	x.holds(old, "map[A:[1 0] B:[0 1]]")
 
 	// Against the old vectors, this model's queries would find the wrong text.
 	swapped := &counter{id: "new", letters: "ba", hold: make(chan struct{})}
 	x.use(swapped)
-	x.finds("aa", "[{A 1 keywords}]")
+	impatient, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if vectors, err := x.Await(impatient, "c", "new", 2); err == nil {
+		t.Errorf("got %v before the new model had embedded anything", vectors)
+	}
 	close(swapped.hold)
-	<-x.Refresh()
-	x.finds("aa", "[{A 1 meaning} {B 0 meaning}]")
+	x.holds(swapped, "map[A:[0 1] B:[1 0]]")
 
-	x.use(&counter{id: "new", letters: "cba"})
-	x.finds("aa", "[{A 1 keywords}]")
-	<-x.Refresh()
-	x.finds("aa", "[{A 1 meaning} {B 0 meaning}]")
+	longer := &counter{id: "new", letters: "cba"}
+	x.use(longer)
+	x.holds(longer, "map[A:[0 0 1] B:[0 1 0]]")
 }
 
 func TestOnlyWhatChangedIsEmbeddedAgain(t *testing.T) {
@@ -115,7 +118,7 @@ func TestOnlyWhatChangedIsEmbeddedAgain(t *testing.T) {
 	if n := c.embedded.Load(); n != 101 {
 		t.Errorf("%d texts were embedded", n)
 	}
-	x.finds("a", "[{2 1 meaning} {1 0 meaning}]")
+	x.holds(c, "map[1:[0 1] 2:[0.7 0.7]]")
 }
 
 func TestATextThatChangesWhileItIsEmbeddedGetsItsOwnVector(t *testing.T) {
@@ -125,15 +128,7 @@ func TestATextThatChangesWhileItIsEmbeddedGetsItsOwnVector(t *testing.T) {
 	x.sync(map[string]string{"k": "# b"})
 	close(c.hold)
 	<-x.Refresh()
-	x.finds("b", "[{k 1 meaning}]")
-}
-
-func TestKeywordsStandInForAnEncoder(t *testing.T) {
-	x := newIndex(t, Absent{errors.New("down")})
-	x.sync(map[string]string{"es": "Reunión en Bogotá", "zh": "周五去上海开会"})
-	x.finds("reunion mañana", "[{es 0.5 keywords}]")
-	x.finds("上海", "[{zh 1 keywords}]")
-	x.finds("", "[]")
+	x.holds(c, "map[k:[0 1]]")
 }
 
 func TestCloseStopsARefresh(t *testing.T) {
