@@ -278,3 +278,23 @@ func TestOnlyTheOwnerIsToldWhatWentWrong(t *testing.T) {
 	has(t, h.transcriptOf(memberID), "No pude responder")
 	lacks(t, h.transcriptOf(memberID), "lab")
 }
+
+func TestOldRecordsAreForgottenButNotAnUnsentReply(t *testing.T) {
+	h := newChatHome(t, "")
+	h.model.Then(modeltest.Say("sent"), modeltest.Say("stuck"), modeltest.Say("new"))
+	h.refuseSends("stuck", 1<<30, telegramtest.Fault{Code: 502})
+	g := h.gateway()
+	h.ends(letter{From: ownerID, Text: "old"}, "answered", "")
+	h.bot.Write(letter{From: ownerID, Text: "old"})
+	h.eventually("a reply is stuck", func() bool { return strings.Contains(h.ok("why"), "502") && h.bot.Unconfirmed() == 0 })
+	g.stop()
+	h.count("UPDATE inbox SET received_at = 0 RETURNING 1")
+	h.count("UPDATE outbox SET created_at = 0 RETURNING 1")
+
+	h.ok("message", "send", "-t", "5", "-m", "young")
+	h.gateway()
+	h.ends(letter{From: memberID, Text: "young"}, "answered", "")
+	equal(t, len(h.events()), 2)
+	equal(t, h.count("SELECT count(*) FROM outbox WHERE created_at = 0 AND text = 'stuck'"), 1)
+	equal(t, h.count("SELECT count(*) FROM outbox WHERE text = 'sent'"), 0)
+}
