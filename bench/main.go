@@ -14,16 +14,21 @@ func main() {
 	pinzaPath := flag.String("pinza", "./pinza", "Pinza's binary")
 	peerPath := flag.String("picoclaw", "", "PicoClaw's binary; if empty, Pinza is measured alone")
 	rounds := flag.Int("rounds", 5, "how often each figure is taken; the median is reported")
+	var c conditions
+	flag.StringVar(&c.message, "message", "hi", "what each timed turn says")
+	flag.IntVar(&c.skills, "skills", 0, "how many skills to add to each workspace")
+	flag.StringVar(&c.encoder, "encoder", "", "a cache `folder` in which Pinza has its encoder")
+	flag.DurationVar(&c.warmUp, "warm-up", 0, "a pause before the timed turns, for skills to be embedded")
 	flag.Parse()
 
-	subjects := []subject{pinzaOverHTTP(*pinzaPath)}
+	subjects := []subject{pinzaOverHTTP(*pinzaPath), pinzaOverTelegram(*pinzaPath)}
 	if *peerPath != "" {
 		subjects = append(subjects, picoClaw(*peerPath))
 	}
 	results := make([][]figures, len(subjects))
 	for range *rounds { // taking turns, so that a busy moment costs each the same
 		for i, s := range subjects {
-			f, err := measure(s)
+			f, err := measure(s, c)
 			if err != nil {
 				log.Fatalf("%s: %v", s.name, err)
 			}

@@ -34,13 +34,13 @@ const (
 )
 
 // measure takes every figure once, from a fresh home.
-func measure(s subject) (f figures, err error) {
+func measure(s subject, c conditions) (f figures, err error) {
 	info, err := os.Stat(s.binary)
 	if err != nil {
 		return f, err
 	}
 	f[binarySize] = float64(info.Size()) / (1 << 20)
-	r, err := newRig(s)
+	r, err := newRig(s, c)
 	if err != nil {
 		return f, err
 	}
@@ -57,7 +57,7 @@ func measure(s subject) (f figures, err error) {
 	}
 	f[startToReady] = median(took)
 
-	if err := s.turn(r, 1); err != nil {
+	if err := s.turn(r, 1, "hi"); err != nil {
 		return f, err
 	}
 	f[requestSize] = float64(r.model.lastSize.Load())
@@ -65,6 +65,10 @@ func measure(s subject) (f figures, err error) {
 	if f[idleMemory], err = r.residentMiB(); err != nil {
 		return f, err
 	}
+	if err := s.turn(r, 1, c.message); err != nil { // what loads on first use does so now
+		return f, err
+	}
+	time.Sleep(c.warmUp)
 	if f[turnOverhead], err = oneAtATime(r); err != nil {
 		return f, err
 	}
@@ -77,7 +81,7 @@ func oneAtATime(r *rig) (float64, error) {
 	for i := range singleTurns {
 		time.Sleep(5 * time.Millisecond) // a turn does not pay for the end of the last
 		start := time.Now()
-		if err := r.turn(r, int64(100+i/turnsPerChat)); err != nil {
+		if err := r.turn(r, int64(100+i/turnsPerChat), r.message); err != nil {
 			return 0, err
 		}
 		took = append(took, milliseconds(time.Since(start)))
@@ -100,7 +104,7 @@ func manyAtOnce(r *rig) (rate, cpu float64, err error) {
 				if i%turnsPerChat == 0 {
 					chat = 1000 + chats.Add(1)
 				}
-				if err := r.turn(r, chat); err != nil {
+				if err := r.turn(r, chat, r.message); err != nil {
 					return err
 				}
 				turns.Add(1)

@@ -20,6 +20,7 @@ const patience = 30 * time.Second
 // A rig is one subject in a scratch home, with a model and a Telegram of its own.
 type rig struct {
 	subject
+	conditions
 	home     string
 	port     int
 	model    *model
@@ -29,8 +30,29 @@ type rig struct {
 	cmd      *exec.Cmd
 }
 
-func newRig(s subject) (*rig, error) {
-	r := &rig{subject: s, model: &model{}, telegram: newTelegram(),
+// conditions are the same for every subject of a run.
+type conditions struct {
+	message string
+	skills  int
+	encoder string // Pinza's cache folder, if the encoder is to be used
+	warmUp  time.Duration
+}
+
+// addSkills fills the workspace with skills of the size that published ones have.
+func (r *rig) addSkills() error {
+	for i := range r.skills {
+		dir := filepath.Join(r.home, filepath.Dir(r.configFile), "workspace", "skills", fmt.Sprint("skill-", i))
+		text := fmt.Sprintf("---\nname: skill-%d\ndescription: Looks after item%[1]d. %s\nmetadata: {\"openclaw\": {\"emoji\": \"x\"}}\n---\n%s",
+			i, strings.Repeat("It reads records, checks them and writes a report. ", 5), strings.Repeat("A line of the instructions.\n", 250))
+		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "SKILL.md"), []byte(text), 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newRig(s subject, c conditions) (*rig, error) {
+	r := &rig{subject: s, conditions: c, model: &model{}, telegram: newTelegram(),
 		client: &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: parallelism}}}
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", r.model)
@@ -53,13 +75,13 @@ func newRig(s subject) (*rig, error) {
 			return nil, fmt.Errorf("%s: %w\n%s", args, err, out)
 		}
 	}
-	return r, os.WriteFile(path, []byte(config), 0o600) // preparing may have replaced it
+	return r, errors.Join(r.addSkills(), os.WriteFile(path, []byte(config), 0o600)) // preparing may have replaced it
 }
 
 func (r *rig) command(args ...string) *exec.Cmd {
 	binary, _ := filepath.Abs(r.binary)
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env = r.home, []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = r.home, []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), "PINZA_CACHE_DIR=" + r.encoder}
 	return cmd
 }
 

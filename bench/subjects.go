@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 )
 
 // A subject is a gateway, and a way to talk to it.
@@ -13,8 +14,8 @@ type subject struct {
 	configFile, config string     // in its home; $URL, $PORT and $HOME are filled in
 	prepare            [][]string // commands that a new user would run first
 	readyPath          string
-	// turn says "hi" in a chat and returns once the answer is there.
-	turn func(r *rig, chat int64) error
+	// turn writes in a chat and returns once the answer is there.
+	turn func(r *rig, chat int64, text string) error
 }
 
 const botToken = "123456789:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
@@ -28,6 +29,15 @@ func pinzaOverHTTP(binary string) subject {
 			agents: { defaults: { model: "lab/mock" } },
 		}`,
 	}
+}
+
+func pinzaOverTelegram(binary string) subject {
+	s := pinzaOverHTTP(binary)
+	s.name, s.turn = "Pinza, Telegram", overTelegram
+	s.config = strings.Replace(s.config, "{", `{
+		channels: { telegram: { botToken: "`+botToken+`", apiRoot: "$URL", dmPolicy: "open", allowFrom: ["*"], rateLimit: false } },
+		commands: { ownerAllowFrom: ["telegram:1"] },`, 1)
+	return s
 }
 
 func picoClaw(binary string) subject {
@@ -47,10 +57,10 @@ func picoClaw(binary string) subject {
 	}
 }
 
-func overTelegram(r *rig, chat int64) error { return r.telegram.turn(chat) }
+func overTelegram(r *rig, chat int64, text string) error { return r.telegram.turn(chat, text) }
 
-func overHTTP(r *rig, chat int64) error {
-	body := fmt.Appendf(nil, `{"model":"pinza","user":"%d","messages":[{"role":"user","content":"hi"}]}`, chat)
+func overHTTP(r *rig, chat int64, text string) error {
+	body := fmt.Appendf(nil, `{"model":"pinza","user":"%d","messages":[{"role":"user","content":%q}]}`, chat, text)
 	req, err := http.NewRequest(http.MethodPost, r.url("/v1/chat/completions"), bytes.NewReader(body))
 	if err != nil {
 		return err

@@ -25,12 +25,12 @@ func newTelegram() *telegram {
 }
 
 // turn returns once the bot has sent the model's answer to the chat.
-func (t *telegram) turn(chat int64) error {
+func (t *telegram) turn(chat int64, text string) error {
 	answered := make(chan struct{})
 	t.mu.Lock()
 	t.waiting[fmt.Sprint(chat)] = answered
-	t.updates = append(t.updates, fmt.Sprintf(`{"update_id":%d,"message":{"message_id":%[1]d,"date":%d,"text":"hi",`+
-		`"from":{"id":%d,"is_bot":false,"first_name":"User"},"chat":{"id":%[3]d,"type":"private"}}}`, t.first+len(t.updates), time.Now().Unix(), chat))
+	t.updates = append(t.updates, fmt.Sprintf(`{"update_id":%d,"message":{"message_id":%[1]d,"date":%d,"text":%q,`+
+		`"from":{"id":%d,"is_bot":false,"first_name":"User"},"chat":{"id":%[4]d,"type":"private"}}}`, t.first+len(t.updates), time.Now().Unix(), text, chat))
 	close(t.arrived)
 	t.arrived = make(chan struct{})
 	t.mu.Unlock()

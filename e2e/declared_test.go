@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"pinza/internal/channel/channeltest"
 	. "pinza/internal/model/modeltest"
 )
 
@@ -143,4 +144,41 @@ func TestTheOwnerDeclaresForASkill(t *testing.T) {
 metadata: {pinza: {commands: {a: {run: [sh, -c, "echo {x}"], params: {x: {}}}, b: {run: [echo], triggers: ["{y}"]}, c: {run: [echo, fine]}}}}`, "")
 	has(t, h.ok("skills", "check"), "{x} would be run as code", "{y}, which is not in params")
 	equal(t, h.say("/faulty"), "fine")
+}
+
+func TestTriggersInAGroupObeyItsRules(t *testing.T) {
+	h := newChatHome(t, fmt.Sprintf(`groups: {"%d": {topics: {"9": {skills: []}}}}`, groupID))
+	h.skill(workspace+"skills", "board", `description: The notice board
+metadata: {pinza: {commands: {
+  show: {run: [sh, show.sh], triggers: [board]},
+  post: {run: [pinza, message, send, -m, "sent by the script"], output: silent, triggers: [post it]},
+  fail: {run: [cat, /no/such/private/path], triggers: [break]}}}}`, "")
+	h.write(workspace+"skills/board/map.png", string(channeltest.PNG()))
+	h.write(workspace+"skills/board/show.sh", "echo Two notices; echo MEDIA:$PWD/map.png")
+	h.gateway()
+	from := func(sender, topic int64, text string) letter {
+		return letter{From: sender, Chat: groupID, Topic: topic, Text: text}
+	}
+	h.ends(from(memberID, 7, "board"), "ignored", "not mentioned")
+	h.ends(from(strangerID, 7, "@pinza_bot board"), "refused", "groupAllowFrom")
+	for _, text := range []string{"Board? @pinza_bot", "@pinza_bot post it"} {
+		h.ends(from(memberID, 7, text), "answered", "")
+	}
+	h.ends(from(memberID, 7, "@pinza_bot break"), "failed", "")
+	equal(t, len(h.model.Requests()), 0)
+	h.ends(from(memberID, 9, "@pinza_bot board"), "answered", "")
+	equal(t, h.transcriptOf(groupID), "Two notices|sent by the script|board failed. Try again later.|ok")
+	equal(t, h.tg.Posted(groupID)[0].Method, "sendPhoto")
+}
+
+func TestATriggerIsNotSteeredIntoARunningTurn(t *testing.T) {
+	h := shopsHome(t)
+	h.model.Then(Use("exec", "command", "touch started; until [ -e go ]; do sleep 0.01; done", "yieldMs", 100_000), Say("done"))
+	h.gateway()
+	first := h.start("agent", "-m", "work")
+	h.eventually("the tool runs", func() bool { return h.exists(workspace + "started") })
+	second := h.start("agent", "-m", "where is Tao")
+	h.eventually("the trigger waits", func() bool { return h.count("SELECT count(*) FROM inbox") == 2 })
+	h.write(workspace+"go", "")
+	equal(t, first.wait().stdout+second.wait().stdout, "done\n[Tao][ran]\n")
 }

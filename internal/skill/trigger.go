@@ -13,6 +13,7 @@ import (
 // Limits that keep matching cheap. A longer message is no trigger.
 const (
 	maxTriggerBytes  = 300
+	maxTriggerTokens = 32
 	maxTriggerParams = 3
 )
 
@@ -72,6 +73,9 @@ func (c *Catalog) Triggered(message string) (best Invocation, ok bool) {
 		return best, false
 	}
 	tokens, most := text.Tokenize(message), -1
+	if len(tokens) > maxTriggerTokens {
+		return best, false
+	}
 	for _, t := range c.triggers {
 		if t.words < most || c.byPath[t.skill.Location] == nil {
 			continue
