@@ -38,7 +38,7 @@ func TestSetChangesOnlyItsValue(t *testing.T) {
 func TestSetFollowsIncludes(t *testing.T) {
 	h := newHome(t, `language: "es"`)
 	main := h.read(".pinza/pinza.json")
-	h.ok("config", "set", "language", "zh")
+	h.ok("config", "set", "language", `"zh"`, "--json")
 	h.ok("config", "set", `agents.defaults.models["ollama/qwen3.5:9b"].alias`, "q")
 	equal(t, h.read(".pinza/part1.json"), `{language: "zh"}`)
 	equal(t, h.read(".pinza/pinza.json"), main)

@@ -154,7 +154,7 @@ metadata: {pinza: {commands: {
   post: {run: [pinza, message, send, -m, "sent by the script"], output: silent, triggers: [post it]},
   fail: {run: [cat, /no/such/private/path], triggers: [break]}}}}`, "")
 	h.write(workspace+"skills/board/map.png", string(channeltest.PNG()))
-	h.write(workspace+"skills/board/show.sh", "echo Two notices; echo MEDIA:$PWD/map.png")
+	h.write(workspace+"skills/board/show.sh", "echo Two notices; echo MEDIA:map.png")
 	h.gateway()
 	from := func(sender, topic int64, text string) letter {
 		return letter{From: sender, Chat: groupID, Topic: topic, Text: text}
@@ -168,7 +168,7 @@ metadata: {pinza: {commands: {
 	equal(t, len(h.model.Requests()), 0)
 	h.ends(from(memberID, 9, "@pinza_bot board"), "answered", "")
 	equal(t, h.transcriptOf(groupID), "Two notices|sent by the script|board failed. Try again later.|ok")
-	equal(t, h.tg.Posted(groupID)[0].Method, "sendPhoto")
+	equal(t, h.tg.Posted(groupID)[0].Photo, true)
 }
 
 func TestATriggerIsNotSteeredIntoARunningTurn(t *testing.T) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -162,6 +163,21 @@ func TestShutdownLeavesASlowTurnForTheNextStart(t *testing.T) {
 
 	h.gateway()
 	h.eventually("it is answered unasked", func() bool { return h.count("SELECT count(*) FROM outbox WHERE text = 'after the restart'") == 1 })
+}
+
+func TestAGatewayUnderNohupOutlivesItsTerminal(t *testing.T) {
+	h := newHome(t)
+	p := h.command("gateway", "--port", "0")
+	p.Path, p.Args = "/bin/sh", append([]string{"sh", "-c", `trap "" HUP; exec "$@"`, "sh"}, p.Args...)
+	log, w, err := os.Pipe()
+	must(t, err)
+	p.Stderr = w
+	must(t, p.Start())
+	must(t, errors.Join(w.Close(), log.Close()))
+	h.eventually("it is ready", func() bool { return strings.Contains(h.read(".pinza/logs/pinza.log"), "gateway ready") })
+	must(t, p.Process.Signal(syscall.SIGHUP))
+	equal(t, h.say("hi"), "ok")
+	has(t, h.ok("status"), fmt.Sprint("process ", p.Process.Pid))
 }
 
 func TestOneGatewayOwnsAStateFolder(t *testing.T) {

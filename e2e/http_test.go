@@ -77,8 +77,10 @@ func TestBadRequestsAreRefusedWithTheirCause(t *testing.T) {
 	g := h.gateway()
 	message := func(content string) string { return `{"messages":[{"role":"user","content":` + content + `}]}` }
 	for body, want := range map[string]string{
-		`{"messages":`:                      "400 cannot be read",
-		`{"messages":"hi"}`:                 "400 messages cannot be a JSON string",
+		`{"messages":`:      "400 cannot be read",
+		`{"messages":"hi"}`: "400 must be a list",
+		`{"stream":"yes"}`:  "400 stream cannot be a JSON string",
+		`{"messages":[` + strings.Repeat("{},", 1e5) + `{}]}`: "400 1 to 10000 messages",
 		`{"messages":[]}`:                   "400 the last of them",
 		message(`" "`):                      "400 empty",
 		message(strings.Repeat("[", 1e5)):   "400 exceeded max depth",

@@ -101,7 +101,7 @@ func TestSkillsSayWhyTheyAreNotInUse(t *testing.T) {
 		"off":     {gated("always: true"), "disabled in skills.entries"},
 		"keyed":   {gated("skillKey: key"), "disabled in skills.entries"},
 		"garbled": {gated(`requires: {bins: ["jq}`), "line 3: metadata is not valid YAML or JSON5, so its requirements are unknown"},
-		"met":     {gated("os: [linux, darwin], requires: {anyBins: [nope, sh]}"), ""},
+		"met":     {gated("os: [linux, darwin], requires: {bins: [openclaw], anyBins: [nope, sh]}"), ""},
 		"always":  {gated("always: true, os: [win32], requires: {bins: [nope]}"), ""},
 	}
 	for name, c := range cases {

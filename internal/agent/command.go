@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"pinza/internal/chat"
+	"pinza/internal/disk"
 	"pinza/internal/lang"
 	"pinza/internal/model"
 	"pinza/internal/skill"
@@ -124,8 +126,8 @@ func (c command) find(a commandArgs) (in skill.Invocation, err error) {
 
 // produce runs the program and returns the reply.
 func (c command) produce(ctx context.Context, in skill.Invocation, argv []string) (string, error) {
-	d, sent := in.Command(), c.scope.Chat.Sent()
-	out, err := c.programs.Run(ctx, c.scope, shell.Program{Argv: argv, Dir: filepath.Dir(in.Skill.Location), Env: c.skills.EnvOf(in.Skill), Timeout: d.Timeout})
+	d, sent, dir := in.Command(), c.scope.Chat.Sent(), filepath.Dir(in.Skill.Location)
+	out, err := c.programs.Run(ctx, c.scope, shell.Program{Argv: argv, Dir: dir, Env: c.skills.EnvOf(in.Skill), Timeout: d.Timeout})
 	switch {
 	case err != nil:
 		return "", err
@@ -134,9 +136,23 @@ func (c command) produce(ctx context.Context, in skill.Invocation, argv []string
 	case out == "":
 		return "", errNoOutput
 	case d.Output == skill.Summarize:
-		return c.write(ctx, in, out)
+		return c.write(ctx, in, anchorMedia(out, dir))
 	}
-	return out, nil
+	return anchorMedia(out, dir), nil
+}
+
+// anchorMedia spells out the attachments that a script named from its own folder.
+func anchorMedia(output, dir string) string {
+	lines := strings.Split(output, "\n")
+	for i, line := range lines {
+		if name, ok := strings.CutPrefix(strings.TrimSpace(line), "MEDIA:"); ok {
+			path := disk.Abs(dir, strings.TrimSpace(name))
+			if _, err := os.Stat(path); err == nil {
+				lines[i] = "MEDIA:" + path
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // write has a model turn a command's output into the reply, in one call with

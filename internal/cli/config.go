@@ -22,7 +22,13 @@ func (a *app) configCommand() *cobra.Command {
 	}
 	get.Flags().BoolVar(&raw, "raw", false, "print it as written, with ${VAR} left in place")
 	set := &cobra.Command{
-		Use: "set KEY VALUE", Short: "Change one value, leaving the rest of the file as it is", Args: cobra.ExactArgs(2),
+		Use: "set KEY VALUE", Short: "Change one value, leaving the rest of the file as it is",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 3 && (args[2] == "--json" || args[2] == "--strict-json") {
+				args = args[:2] // OpenClaw's way to say what is always tried here
+			}
+			return cobra.ExactArgs(2)(cmd, args)
+		},
 		Example: "  pinza config set agents.defaults.model ollama/qwen3.5:9b\n  pinza config set tools.deny '[\"exec\"]'",
 		RunE: func(_ *cobra.Command, args []string) error {
 			literal, err := config.Literal(args[1])

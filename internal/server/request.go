@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -20,16 +21,36 @@ import (
 const MaxMessages = 10_000
 
 type completionRequest struct {
-	Model    string `json:"model"`
-	User     string `json:"user"`
-	Messages []struct {
-		Role    string  `json:"role"`
-		Content content `json:"content"`
-	} `json:"messages"`
-	Stream        bool `json:"stream"`
+	Model         string   `json:"model"`
+	User          string   `json:"user"`
+	Messages      messages `json:"messages"`
+	Stream        bool     `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
+}
+
+type messages []message
+
+type message struct {
+	Role    string  `json:"role"`
+	Content content `json:"content"`
+}
+
+// UnmarshalJSON stops one past the limit, as a body of nothing but {} would
+// otherwise take fifty times its size.
+func (m *messages) UnmarshalJSON(data []byte) error {
+	items := json.NewDecoder(bytes.NewReader(data))
+	if opening, _ := items.Token(); opening != json.Delim('[') {
+		return errors.New("messages must be a list")
+	}
+	for items.More() && len(*m) <= MaxMessages {
+		*m = append(*m, message{})
+		if err := items.Decode(&(*m)[len(*m)-1]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // content is a string, or a list of text and image parts.

@@ -80,8 +80,8 @@ func isThisOS(name string) bool {
 // so that installing the program is a change like any other.
 func (s *scan) hasProgram(name string) bool {
 	found, known := s.programs[name]
-	if known {
-		return found
+	if known || name == "pinza" || name == "openclaw" { // every command is given those two
+		return found || !known
 	}
 	dirs := s.library.Path
 	if filepath.IsAbs(name) {
