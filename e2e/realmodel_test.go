@@ -66,13 +66,13 @@ func (h *home) useRealModel(ref string) {
 	h.ok("config", "set", "agents.defaults.models", fmt.Sprintf(`{%q: {params: {temperature: 0, maxTokens: 120, num_ctx: 4096}}}`, ref))
 
 	// Arithmetic differs between processors, and with it a small model's choices.
-	var replies string
+	var reply string
 	for i, request := range []string{"Give me the local headlines", "What's in the news today?", "/city_news"} {
-		if replies += h.run("agent", "-m", request, "--session-id", fmt.Sprint(i)).stdout; strings.Contains(replies, "7300 books") {
+		if reply = h.run("agent", "-m", request, "--session-id", fmt.Sprint(i)).stdout; strings.Contains(reply, "7300 books") {
 			break
 		}
 	}
-	has(h.T, replies, "7300 books")
+	has(h.T, reply, "7300 books")
 	equal(h.T, h.count("SELECT count(*) FROM usage WHERE error = '' AND (estimated OR input < 500)"), 0)
 
 	// Short in our estimate and long in tokens, so that the server itself refuses it.

@@ -28,3 +28,9 @@ pip_install() {
   [ -x "$1/bin/pip" ] || python3 -m venv "$1"
   once "$1" "${*:2}" "$1/bin/pip" install -q --disable-pip-version-check "${@:2}"
 }
+
+npm_install() {
+  command -v npm >/dev/null || { conda_install "$TOOLS/node" nodejs && export PATH="$TOOLS/node/bin:$PATH"; }
+  mkdir -p "$TOOLS/npm"
+  once "$TOOLS/npm" "$*" npm install --silent --no-audit --no-fund --prefix "$TOOLS/npm" "$@"
+}

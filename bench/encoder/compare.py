@@ -50,15 +50,16 @@ class Pinza:
     def __init__(self, threads: int) -> None:
         environment = os.environ | {"GOMAXPROCS": str(threads)}
         self.process = subprocess.Popen(["go", "run", "./bench/encoder"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
-        self.kernels: list[str] = json.loads(self.process.stdout.readline())
+        self.answers = iter(self.process.stdout or ())
+        self.kernels: list[str] = json.loads(next(self.answers))
 
     def seconds(self, kernels: str, texts: list[str]) -> float:
         print(json.dumps({"kernels": kernels, "texts": texts}), file=self.process.stdin, flush=True)
-        return float(self.process.stdout.readline())
+        return float(next(self.answers))
 
 
 def unit(x: np.ndarray) -> np.ndarray:
-    return x / np.linalg.norm(x, axis=1, keepdims=True)
+    return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
 
 
 def main(folder: Path, threads: int) -> None:

@@ -25,12 +25,12 @@ def embed_seconds(pinza: str) -> float:
 def start_gateway(pinza: str) -> tuple[subprocess.Popen[str], float]:
     start = time.perf_counter()
     gateway = subprocess.Popen([pinza, "gateway", "--port", "0"], stderr=subprocess.PIPE, text=True)
-    next(line for line in gateway.stderr if "gateway ready" in line)
+    next(line for line in gateway.stderr or () if "gateway ready" in line)
     return gateway, time.perf_counter() - start
 
 
 def mebibytes(process: subprocess.Popen[str], field: str = "VmRSS") -> float:
-    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0]) / 1024
 
 
 def main(pinza: str, idle: str = "0") -> None:

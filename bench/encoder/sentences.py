@@ -7,32 +7,32 @@ import unicodedata
 PARTS = {
     "en": (
         "|Hey, |Quick question: |Good morning! |URGENT: |ok so |Sorry to bother you, but |Before I forget, ",
-        "what's the weather in Denver tomorrow?|remind me to call the dentist at 4:30pm.|the NAS won't boot after the update."
+        ("what's the weather in Denver tomorrow?|remind me to call the dentist at 4:30pm.|the NAS won't boot after the update."
         "|summarise today's headlines.|which decks won the regional championship?|my sister's birthday is on March 3rd."
         "|how much disk space is left?|translate this contract into French.|I'm allergic to peanuts and shellfish."
         "|book a table for six.|why did the backup fail last night?|the tomatoes need less water in autumn."
         "|is $1,249.99 too much for a used ThinkPad?|turn off the kitchen lights.|who wrote The Left Hand of Darkness?"
-        "|the naïve café owner didn't read my résumé.|cancel every meeting on Friday.|explain photosynthesis to a child.",
-        "| Thanks.| I need it before the train leaves.| Don't tell Maria yet.| It worked fine last week, I swear."
-        "| Keep it short, please.| lol| We talked about this in October, when the roof was leaking.",
+        "|the naïve café owner didn't read my résumé.|cancel every meeting on Friday.|explain photosynthesis to a child."),
+        ("| Thanks.| I need it before the train leaves.| Don't tell Maria yet.| It worked fine last week, I swear."
+        "| Keep it short, please.| lol| We talked about this in October, when the roof was leaking."),
     ),
     "es": (
         "|Oye, |Buenos días, |Una duda: |¡Órale! |porfa |Disculpa la molestia, pero |Antes de que se me olvide, ",
-        "¿va a llover mañana en Querétaro?|recuérdame pagar la luz el miércoles.|el pingüino del acuario se llama Ñoño."
+        ("¿va a llover mañana en Querétaro?|recuérdame pagar la luz el miércoles.|el pingüino del acuario se llama Ñoño."
         "|dame las noticias de México.|¿dónde hay torneo de Pokémon el sábado?|mi abuela cumple 90 años en diciembre."
         "|el servidor se reinició sin avisar.|¿cuánto cuesta el envío a Logroño?|no puedo comer lácteos ni azúcar."
         "|apaga la calefacción del salón.|q onda, ya llegaste a la estacion?|busca vuelos baratos a Bogotá."
         "|la reunión se pospuso hasta las 17:45.|¿quién ganó el clásico?|son 1.250,50 € más IVA."
-        "|escribe una canción de cuna.|se me descompuso el refrigerador.|explícame qué es la inflación.",
-        "| Gracias.| Es para hoy, ¡eh!| No le digas a José todavía.| Ayer funcionaba perfectamente."
-        "| Sé breve.| jajaja| Lo hablamos en otoño, cuando se inundó el sótano.",
+        "|escribe una canción de cuna.|se me descompuso el refrigerador.|explícame qué es la inflación."),
+        ("| Gracias.| Es para hoy, ¡eh!| No le digas a José todavía.| Ayer funcionaba perfectamente."
+        "| Sé breve.| jajaja| Lo hablamos en otoño, cuando se inundó el sótano."),
     ),
     "zh": (
         "|你好，|请问，|早上好！|紧急：|那个……|不好意思，|趁我还记得，",
-        "明天上海会下雨吗？|提醒我周五下午三点开会。|服务器的硬盘快满了。|给我看看今天的新闻。|哪里有宝可梦比赛？"
+        ("明天上海会下雨吗？|提醒我周五下午三点开会。|服务器的硬盘快满了。|给我看看今天的新闻。|哪里有宝可梦比赛？"
         "|我妈妈的生日是农历八月十五。|把这份合同翻译成英文。|我对花生过敏。|帮我订六个人的位子。|昨晚的备份为什么失败了？"
         "|請幫我查臺北到高雄的車票。|用Zoom还是腾讯会议？|这台iPhone 15卖￥４９９９贵不贵？|关掉客厅的灯。"
-        "|《红楼梦》是谁写的？|“塞翁失马”是什么意思？|冰箱坏了，牛奶都酸了。|解释一下什么是通货膨胀。",
+        "|《红楼梦》是谁写的？|“塞翁失马”是什么意思？|冰箱坏了，牛奶都酸了。|解释一下什么是通货膨胀。"),
         "|谢谢。|火车开之前要用。|先别告诉小王。|上个星期还好好的。|简单说就行。|哈哈哈哈|我们十月份屋顶漏水的时候聊过这件事。",
     ),
 }

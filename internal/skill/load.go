@@ -27,20 +27,21 @@ func (c *Catalog) Load(s *Skill) string {
 
 // commandList tells a model how to call the skill's declared commands.
 func (s *Skill) commandList() string {
-	list := "\n\nNow use the skill_run tool with one of these. Its output goes to the user."
+	var list strings.Builder
+	list.WriteString("\n\nNow use the skill_run tool with one of these. Its output goes to the user.")
 	for _, name := range slices.Sorted(maps.Keys(s.Commands)) {
 		c := s.Commands[name]
 		var args []string
 		for _, param := range c.Order() {
-			args = append(args, fmt.Sprintf(`, "%s": "<%s>"`, param, c.Params[param].describe()))
+			args = append(args, fmt.Sprintf(`"%s": "<%s>"`, param, c.Params[param].describe()))
 		}
-		list += fmt.Sprintf("\n- %s: {\"skill\": %q, \"command\": %q", cmp.Or(c.Description, name), s.Name, name)
+		fmt.Fprintf(&list, "\n- %s: {\"skill\": %q, \"command\": %q", cmp.Or(c.Description, name), s.Name, name)
 		if args != nil {
-			list += `, "args": {` + strings.Join(args, "")[2:] + "}"
+			fmt.Fprintf(&list, `, "args": {%s}`, strings.Join(args, ", "))
 		}
-		list += "}"
+		list.WriteString("}")
 	}
-	return list
+	return list.String()
 }
 
 // nextStep follows instructions that hold commands. Without it, small models

@@ -171,7 +171,8 @@ func (s *Skill) Parse(input string) (in Invocation, ok bool) {
 	}
 	for open := in.Command().Order(); ok && rest != ""; {
 		word, after := cutWord(rest)
-		name, value, named := strings.Cut(word, "=")
+		var value string
+		name, _, named := strings.Cut(word, "=")
 		switch {
 		case named && slices.Contains(open, name):
 			value, after = cutWord(rest[len(name)+1:])

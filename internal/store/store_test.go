@@ -2,10 +2,12 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -96,5 +98,15 @@ func TestAMigrationKilledMidwayIsSafeToRunAgain(t *testing.T) {
 	_ = db.Close()
 	if _, err := open(t.Context(), path, quiet, version[:1]); !errors.As(err, new(*NewerError)) {
 		t.Errorf("an older program got %v", err)
+	}
+}
+
+// A database knows only how many migrations it has had, so one added in a gap would never run.
+func TestMigrationsAreNumberedWithoutGaps(t *testing.T) {
+	files, _ := migrationFiles.ReadDir("migrations")
+	for i, file := range files {
+		if !strings.HasPrefix(file.Name(), fmt.Sprintf("%03d_", i+1)) {
+			t.Errorf("%s is migration %d", file.Name(), i+1)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import base64
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import gguf
 import numpy as np
@@ -16,7 +17,7 @@ MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LAYERS = 12
 
 
-def add_tokenizer(out: gguf.GGUFWriter, tokenizer: dict) -> int:
+def add_tokenizer(out: gguf.GGUFWriter, tokenizer: dict[str, Any]) -> int:
     pieces = tokenizer["model"]["vocab"]
     kinds = {token["id"]: gguf.TokenType.CONTROL for token in tokenizer["added_tokens"]} | {3: gguf.TokenType.UNKNOWN}
     out.add_tokenizer_model("t5")  # llama.cpp's name for a unigram model
@@ -49,7 +50,7 @@ def add_tensors(out: gguf.GGUFWriter, path: str, words: int) -> None:
             tensor = tensor[:128]
         elif tensor.ndim == 2 and "token_type" not in name:
             tensor = tensor.astype(np.float16)
-        out.add_tensor(names.get_name(name, try_suffixes=(".weight", ".bias")), tensor)
+        out.add_tensor(names.get_name(name, try_suffixes=(".weight", ".bias")) or name, tensor)
 
 
 def main(folder: str, target: Path) -> None:

@@ -37,9 +37,10 @@ func (d disguises) apply(req model.Request) model.Request {
 		for i := range req.Entries {
 			e := &req.Entries[i]
 			e.Calls = renamed(e.Calls, name, disguise)
-			if e.ToolName == name {
+			switch e.ToolName {
+			case name:
 				e.ToolName = disguise
-			} else if e.ToolName == "tool_search" { // whose results say what to call
+			case "tool_search": // whose results say what to call
 				e.Text = strings.ReplaceAll(e.Text, name, disguise)
 			}
 		}
