@@ -64,19 +64,29 @@ func (a *Account) pair(ctx context.Context, phone string, show func(string)) (st
 	}
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	codes, err := s.client.GetQRChannel(ctx)
+	codes, err := s.client.GetQRChannel(context.WithoutCancel(ctx)) // it ends with the connection
 	if err != nil {
 		return "", err
 	}
+	confirmed, confirm := context.WithCancel(ctx)
+	defer confirm()
 	s.client.AddEventHandler(func(event any) {
 		if _, ok := event.(*events.ManualLoginReconnect); ok {
-			end(errPaired)
+			confirm()
 		}
 	})
 	shown := make(chan struct{})
 	go func() {
 		defer close(shown)
-		end(s.showCodes(ctx, codes, phone, show))
+		// The connection must last until both the library and the server are done.
+		err := s.showCodes(ctx, codes, phone, show)
+		if errors.Is(err, errPaired) {
+			select {
+			case <-confirmed.Done():
+			case <-time.After(5 * time.Second):
+			}
+		}
+		end(err)
 	}()
 	err = s.connect(ctx, end)
 	<-shown
@@ -93,10 +103,6 @@ func (s *session) showCodes(ctx context.Context, codes <-chan whatsmeow.QRChanne
 		}
 		switch {
 		case item == whatsmeow.QRChannelSuccess:
-			select { // the server now asks for a new connection, which ends ctx
-			case <-ctx.Done():
-			case <-time.After(5 * time.Second):
-			}
 			return errPaired
 		case item.Event != whatsmeow.QRChannelEventCode:
 			return pairingError(item)

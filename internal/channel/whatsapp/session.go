@@ -45,6 +45,7 @@ func (a *Account) open(ctx context.Context) (*session, error) {
 }
 
 func (a *Account) newSession(ctx context.Context) (*session, error) {
+	muteSignal()
 	keys, err := openKeys(ctx, a.Database, logger{a.Log})
 	if err != nil {
 		return nil, err
@@ -97,20 +98,20 @@ func openKeys(ctx context.Context, path string, log logger) (*sqlstore.Container
 func (s *session) linked() bool { return !s.people.phone.IsEmpty() }
 
 // connect holds a connection until ctx ends, and returns why it did. end is
-// the function that cancels ctx.
+// the function that cancels ctx. That alone closes the socket: the library's
+// Disconnect races with any other way of closing it.
 func (s *session) connect(ctx context.Context, end context.CancelCauseFunc) error {
-	closed := make(chan struct{})
+	s.client.BackgroundEventCtx = ctx
+	dialled := make(chan struct{})
 	go func() {
-		defer close(closed)
+		defer close(dialled)
 		if err := s.client.ConnectContext(ctx); err != nil {
 			end(fmt.Errorf("connect to WhatsApp: %w", err))
 		}
-		<-ctx.Done()
-		s.client.Disconnect()
 	}()
 	<-ctx.Done()
 	select {
-	case <-closed:
+	case <-dialled:
 	case <-time.After(time.Second): // the library's handshake heeds no context, but ends by itself
 	}
 	return context.Cause(ctx)

@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
+	signalLog "go.mau.fi/libsignal/logger"
 	waLog "go.mau.fi/whatsmeow/util/log"
 
 	"pinza/internal/config"
@@ -66,3 +68,15 @@ func (l logger) Warnf(format string, args ...any)  { l.log(slog.LevelDebug, form
 func (l logger) Infof(format string, args ...any)  { l.log(slog.LevelDebug, format, args) }
 func (logger) Debugf(string, ...any)               {}
 func (l logger) Sub(string) waLog.Logger           { return l }
+
+// muteSignal keeps libsignal, whose log is global, from printing to stdout. Its
+// errors reach us as values too.
+var muteSignal = sync.OnceFunc(func() { signalLog.Logger = mute{} })
+
+type mute struct{}
+
+func (mute) Debug(_, _ string)   {}
+func (mute) Info(_, _ string)    {}
+func (mute) Warning(_, _ string) {}
+func (mute) Error(_, _ string)   {}
+func (mute) Configure(string)    {}

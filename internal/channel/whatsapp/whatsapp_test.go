@@ -15,6 +15,7 @@ import (
 
 	"go.mau.fi/whatsmeow/proto/waE2E"
 	"go.mau.fi/whatsmeow/proto/waWa6"
+	"go.mau.fi/whatsmeow/store"
 
 	"pinza/internal/channel"
 	"pinza/internal/channel/channeltest"
@@ -25,6 +26,7 @@ import (
 
 func TestMain(m *testing.M) {
 	whatsapptest.Trust()
+	muteSignal()
 	os.Exit(m.Run())
 }
 
@@ -287,6 +289,7 @@ func TestLogoutTellsWhatsAppIfItCan(t *testing.T) {
 
 // Not parallel: the version is the library's global.
 func TestAnOutdatedClientTakesTodaysVersion(t *testing.T) {
+	defer store.SetWAVersion(store.GetWAVersion())
 	n := linked(t)
 	n.FailLogins(func(p *waWa6.ClientPayload) int {
 		return map[bool]int{true: 405}[p.GetUserAgent().GetAppVersion().GetTertiary() != whatsapptest.LatestRevision]

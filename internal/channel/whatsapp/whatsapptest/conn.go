@@ -40,6 +40,9 @@ func sign(key *keys.KeyPair, message []byte) []byte {
 	return signature[:]
 }
 
+// firstSignature has libsignal set up its global log, which it does with no lock.
+var firstSignature = sync.OnceFunc(func() { sign(rootKey(), nil) })
+
 func encode(m proto.Message) []byte {
 	data, _ := proto.Marshal(m)
 	return data

@@ -61,6 +61,7 @@ type Server struct {
 
 // NewServer returns the server of the account with that number, given as digits.
 func NewServer(t testing.TB, phone string) *Server {
+	firstSignature()
 	s := &Server{t: t, files: map[string][]byte{}}
 	s.Owner = s.AddPerson(phone, "Owner")
 	mux := http.NewServeMux()
