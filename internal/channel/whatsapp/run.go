@@ -34,6 +34,16 @@ var (
 
 // Run implements channel.Channel.
 func (a *Account) Run(ctx context.Context, sink channel.Sink) error {
+	err := a.run(ctx, sink)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.down = ""; channel.IsPermanent(err) {
+		a.down = err.Error()
+	}
+	return err
+}
+
+func (a *Account) run(ctx context.Context, sink channel.Sink) error {
 	notLinked := channel.Permanent(fmt.Errorf("WhatsApp is not linked; run `%s`", a.LoginCommand))
 	if _, err := os.Stat(a.Database); errors.Is(err, fs.ErrNotExist) {
 		return notLinked

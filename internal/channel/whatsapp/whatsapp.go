@@ -5,6 +5,7 @@
 package whatsapp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -47,6 +48,7 @@ type Account struct {
 	live   *session                // nil unless Run is connected
 	online chan struct{}           // closed while live is set
 	endRun context.CancelCauseFunc // nil before the first Run
+	down   string                  // why the last Run ended, if that needs the owner
 }
 
 // New returns an account. It opens and contacts nothing.
@@ -59,8 +61,6 @@ func (*Account) Traits() channel.Traits {
 	// WhatsApp takes 65,536 characters, but folds a long message away behind "Read more".
 	return channel.Traits{Markup: dialect(), MaxText: 4000, MaxCaption: 1024, MaxFileBytes: 100 << 20, Connected: true}
 }
-
-var errOffline = errors.New("WhatsApp is not connected")
 
 func (a *Account) setLive(s *session) {
 	a.mu.Lock()
@@ -86,7 +86,7 @@ func (a *Account) interrupt(cause error) {
 func (a *Account) connected(ctx context.Context, patience time.Duration) (*session, error) {
 	for deadline := time.After(patience); ; {
 		a.mu.Lock()
-		s, online := a.live, a.online
+		s, online, down := a.live, a.online, a.down
 		a.mu.Unlock()
 		if s != nil {
 			return s, nil
@@ -94,7 +94,7 @@ func (a *Account) connected(ctx context.Context, patience time.Duration) (*sessi
 		select {
 		case <-online:
 		case <-deadline:
-			return nil, errOffline
+			return nil, errors.New(cmp.Or(down, "WhatsApp is not connected")) // never permanent: a reply can wait for a new link
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}

@@ -268,6 +268,9 @@ func TestAnOutageIsRetriedAndALogoutIsNot(t *testing.T) {
 			t.Errorf("after a logout, Run gave %v", err)
 		}
 	}
+	if _, err := n.send("+"+anaNumber, "k", "hola"); err == nil || channel.IsPermanent(err) || !strings.Contains(err.Error(), "channels login") {
+		t.Errorf("after a logout, Send gave %v", err)
+	}
 	if n.Logins() != 2 {
 		t.Errorf("it connected %d times", n.Logins())
 	}
