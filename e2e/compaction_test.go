@@ -51,6 +51,14 @@ func TestCompactionFollowsTheServersCount(t *testing.T) {
 	has(t, h.model.Latest().Last(), "the summary", "next")
 }
 
+func TestAFullPromptDoesNotSummariseEveryTurn(t *testing.T) {
+	h := newHome(t, smallWindow)
+	h.write(workspace+"AGENTS.md", strings.Repeat("word ", 1700))
+	for range 3 {
+		equal(t, h.turn("hi").ModelCalls, 1)
+	}
+}
+
 func TestACutInsideATurnKeepsCallsWithResults(t *testing.T) {
 	h := newHome(t, smallWindow)
 	steps := 0

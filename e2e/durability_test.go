@@ -31,6 +31,16 @@ func TestKillDuringAToolNeverRerunsIt(t *testing.T) {
 	equal(t, len(h.model.Requests()), 2)
 }
 
+func TestAReportMadeBeforeAKillIsNotLost(t *testing.T) {
+	h := newHome(t)
+	h.model.Then(Use("exec", "command", "echo the $((6*7))", "reply", true).And("exec", "command", "touch started; sleep 60"), Say("ok"))
+	p := h.start("agent", "-m", "go")
+	h.eventually("the second call runs", func() bool { return h.exists(workspace + "started") })
+	p.kill()
+	h.say("well?")
+	equal(t, h.model.Requests()[1].Has("the 42"), true)
+}
+
 func TestAKilledCommandsTurnIsFinishedByTheNext(t *testing.T) {
 	h := newHome(t)
 	h.model.Then(Hang(), Say("first answer"), Say("second answer"))

@@ -55,10 +55,10 @@ func (r *run) act(ctx context.Context, resp model.Response) (answered bool, err 
 		if cause := context.Cause(ctx); errors.Is(cause, chat.ErrShutdown) {
 			return false, cause // the resumed turn reports these as interrupted
 		}
-		for i, call := range group {
-			r.record(s, call, results[i])
-		}
 		rest = rest[len(group):]
+		for i, call := range group {
+			r.record(s, call, results[i], len(rest) == 0)
+		}
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -114,14 +114,20 @@ func (r *run) runCall(ctx context.Context, s *step, call chat.Call) tool.Result 
 	return result
 }
 
-func (r *run) record(s *step, call chat.Call, result tool.Result) {
+// record adds a result to the transcript. last means that no commit comes
+// between it and the end of its step.
+func (r *run) record(s *step, call chat.Call, result tool.Result, last bool) {
 	r.reply.Skill = cmp.Or(result.Skill, r.reply.Skill)
 	if result.Reply {
 		s.replies, r.reply.Verbatim = append(s.replies, result.Text), true
 		if result.IsError {
 			r.reply.Outcome, r.reply.Reason = chat.Failed, chat.ToolFailed
 		}
-		result.Text = "The output was sent to the user as your reply."
+		if last {
+			result.Text = "The output was sent to the user as your reply."
+		} else { // a crash may yet leave this as the only copy
+			result.Text = r.Tools.Fit(result, s.scope)
+		}
 	}
 	r.trace = append(r.trace, fingerprintOf(call, result.Text))
 	switch repeats := repetitions(r.trace); {

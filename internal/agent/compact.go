@@ -72,7 +72,9 @@ func (r *run) makeRoom(ctx context.Context, refused bool) error {
 		keep = min(keep, HistoryTokens(s)/3)
 	}
 	cut := cutPoint(s.Entries, keep)
-	if enabled := r.Config.Compaction.Enabled; cut == 0 || enabled != nil && !*enabled ||
+	// Where the prompt alone fills the limit, every turn would pay for a summary that frees nothing.
+	futile := !refused && size < window*9/10 && model.EntryTokens(s.Entries[:cut]...) < minPiece
+	if enabled := r.Config.Compaction.Enabled; cut == 0 || futile || enabled != nil && !*enabled ||
 		hopeless(estimate-HistoryTokens(s)+model.EntryTokens(s.Entries[cut:]...)) {
 		if refused || hopeless(estimate) {
 			return tooLarge

@@ -41,7 +41,7 @@ func (a *Agent) RunTool(ctx context.Context, t Turn, name, args string) (chat.Re
 		return r.reply, context.Cause(ctx)
 	}
 	result.Reply = true
-	r.record(s, call, result)
+	r.record(s, call, result, true)
 	s.scope.MaxTokens = 2000
 	r.answer(result.Text, cmp.Or(a.Tools.Fit(tool.Result{Text: result.Text}, s.scope), chat.Silence))
 	return r.reply, nil
