@@ -74,8 +74,10 @@ func (d *Dispatcher) screen(setup *Setup, account chat.Address, in channel.Incom
 	switch {
 	case (!m.Overheard || !m.Sender.Bot) && !d.loops.Allow(m.From, m.Sender.Bot):
 		return m, end(chat.Ignored, fmt.Sprintf("bots have had %d turns since a person last wrote here", access.MaxBotTurns)), nil
-	case m.Overheard && (setup.Responder == nil || !setup.Responder.Watches(a) || d.mailbox.Full(laneOf(m))):
+	case m.Overheard && (setup.Responder == nil || !setup.Responder.Watches(a)):
 		return m, end(chat.Ignored, notMentioned), nil
+	case m.Overheard && d.mailbox.Full(laneOf(m)):
+		return m, end(chat.Ignored, notMentioned+"; too many messages were waiting for the auto-responder"), nil
 	case d.mailbox.Full(laneOf(m)):
 		ended = end(chat.Refused, mailbox.ErrFull.Error())
 		if e, ok := errors.AsType[lang.Error](mailbox.ErrFull); ok {
