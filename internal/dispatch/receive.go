@@ -97,15 +97,6 @@ func (d *Dispatcher) judge(setup *Setup, account chat.Address, in channel.Incomi
 	return setup.Access.Judge(account, in, paired), err
 }
 
-// Admits returns the agent that would get a group message, or why none would.
-func (d *Dispatcher) Admits(at chat.Address, sender string) (agentID string, err error) {
-	v := d.setup().Access.Judge(at, channel.Incoming{Chat: at.Chat, Thread: at.Thread, Group: true, Sender: channel.Sender{ID: sender}}, false)
-	if v.Refusal != "" {
-		return "", errors.New(v.Refusal)
-	}
-	return v.Agent, nil
-}
-
 // knowsCommand reports whether a message is one of its agent's commands, which
 // needs no mention.
 func (s *Setup) knowsCommand(m chat.Message) bool {
