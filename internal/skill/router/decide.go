@@ -2,6 +2,7 @@ package router
 
 import (
 	"fmt"
+	"strings"
 
 	"pinza/internal/skill"
 	"pinza/internal/text"
@@ -56,9 +57,10 @@ func (r *Route) decide(req Request, words []string) {
 
 // Hint returns what to add to a message for which skills are suggested.
 func Hint(skills []*skill.Skill) string {
-	hint := "\n[If one of these skills fits, read it first:"
+	var hint strings.Builder
+	hint.WriteString("\n[If one of these skills fits, read it first:")
 	for _, s := range skills {
-		hint += fmt.Sprintf("\n- %s (%s): %s", s.Name, s.Location, text.Line(s.Description, 160))
+		fmt.Fprintf(&hint, "\n- %s (%s): %s", s.Name, s.Location, text.Line(s.Description, 160))
 	}
-	return hint + "]"
+	return hint.String() + "]"
 }

@@ -13,8 +13,8 @@ import (
 
 // How keywords and meaning add up to a score.
 const (
-	keywordWeight = 0.4
-	keywordHalf   = 25 // the BM25 score that earns half of that weight
+	keywordWeight = 0.8
+	keywordHalf   = 50 // the BM25 score that earns half of that weight
 	phraseBonus   = 0.2
 	maxQueryChars = 2000
 )
@@ -79,7 +79,7 @@ func (x *index) rank(message string, words []string, query embed.Vector, m *mean
 		if slices.ContainsFunc(x.phrases[i], phrase.Has) {
 			c.Keywords += phraseBonus
 		}
-		if conWords[i] > 0 { // a run of letters is too little to rule a skill out
+		if conWords[i] > 0 { // a part of a word is too little to rule a skill out
 			c.Against = weigh(con[i])
 		}
 		if query != nil {

@@ -14,7 +14,7 @@ const (
 const standardCount = 200
 
 // keywords is an inverted index with each term's score worked out in advance.
-type keywords map[string][]posting
+type keywords map[term][]posting
 
 type posting struct {
 	doc   int32
@@ -27,23 +27,20 @@ func newKeywords(docs [][]string) keywords {
 	for doc, words := range docs {
 		total += len(words)
 		for _, word := range words {
-			eachTerm(word, func(term string) {
-				list := index[term]
+			eachTerm(word, func(t term) {
+				list := index[t]
 				if len(list) == 0 || list[len(list)-1].doc != int32(doc) {
 					list = append(list, posting{doc: int32(doc)})
-					index[term] = list
+					index[t] = list
 				}
 				list[len(list)-1].score++ // a count, for now
 			})
 		}
 	}
 	average := float64(total) / float64(len(docs))
-	for term, list := range index {
+	for t, list := range index {
 		holders := 1 + float64(len(list)-1)*standardCount/float64(max(len(docs), 8))
-		weight := math.Log(1 + max(standardCount-holders+0.5, 0)/(holders+0.5))
-		if isGram(term) {
-			weight *= gramWeight
-		}
+		weight := t.weight() * math.Log(1+max(standardCount-holders+0.5, 0)/(holders+0.5))
 		for i, p := range list {
 			count, length := float64(p.score), float64(len(docs[p.doc]))/average
 			list[i].score = float32(weight * count * (saturation + 1) / (count + saturation*(1-lengthBias+lengthBias*length)))
@@ -55,15 +52,15 @@ func newKeywords(docs [][]string) keywords {
 // score adds each document's score for the words to all, and counts in whole
 // how many of the words themselves it has.
 func (k keywords) score(words []string, all []float32, whole []int) {
-	seen := map[string]bool{}
+	seen := map[term]bool{}
 	for _, word := range words {
-		eachTerm(word, func(term string) {
-			if seen[term] {
+		eachTerm(word, func(t term) {
+			if seen[t] {
 				return
 			}
-			seen[term] = true
-			for _, p := range k[term] {
-				if all[p.doc] += p.score; !isGram(term) {
+			seen[t] = true
+			for _, p := range k[t] {
+				if all[p.doc] += p.score; t.kind == stemTerm {
 					whole[p.doc]++
 				}
 			}

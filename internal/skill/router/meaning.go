@@ -111,9 +111,8 @@ func (m *meanings) distinct(v embed.Vector) embed.Vector {
 // what the skill is not for. One sample alone counts half, as it shows only a
 // corner of the skill.
 func (m meaning) compare(query embed.Vector) (likeness, against float32) {
-	likeness = closest(query, m.about)
-	likeness = max(likeness, (likeness+closest(query, m.samples...))/2)
-	return likeness, max(closest(query, m.notFor...)-max(likeness, closest(query, m.samples...)), 0)
+	about, sample := closest(query, m.about), closest(query, m.samples...)
+	return max(about, (about+sample)/2), max(closest(query, m.notFor...)-max(about, sample), 0)
 }
 
 func closest(query embed.Vector, anchors ...anchor) float32 {

@@ -23,10 +23,27 @@ var stopwords = sync.OnceValue(func() map[string]bool {
 
 const (
 	stemLetters = 6
-	// gramWeight is what a shared run of three letters counts beside a shared
-	// word. Runs find compounds, typing mistakes and the same word in another language.
-	gramWeight = 0.25
+	rootLetters = 4
 )
+
+// A term is a part of a word that another word may share.
+type term struct {
+	kind termKind
+	text string
+}
+
+type termKind uint8
+
+const (
+	stemTerm termKind = iota
+	rootTerm          // a stem's first letters, which "analyze" shares with "analítica"
+	runTerm           // three letters in a row, which find compounds and typing mistakes
+)
+
+// weight is what sharing the term counts.
+func (t term) weight() float64 {
+	return [...]float64{stemTerm: 0.6, rootTerm: 0.6, runTerm: 0.15}[t.kind]
+}
 
 // subjectWords returns the words of s that say what it is about.
 func subjectWords(s string) (words []string) {
@@ -56,18 +73,16 @@ func stem(word string) string {
 	return text.Head(word, stemLetters)
 }
 
-// eachTerm calls visit with a word's stem and with each run of three letters,
-// which is marked by a leading space.
-func eachTerm(word string, visit func(term string)) {
-	visit(stem(word))
+func eachTerm(word string, visit func(term)) {
+	base := stem(word)
+	visit(term{stemTerm, base})
+	visit(term{rootTerm, text.Head(base, rootLetters)})
 	if letters := []rune("^" + word + "$"); !text.IsCJK(letters[1]) {
 		for i := range len(letters) - 2 {
-			visit(" " + string(letters[i:i+3]))
+			visit(term{runTerm, string(letters[i : i+3])})
 		}
 	}
 }
-
-func isGram(term string) bool { return term[0] == ' ' }
 
 // spaced writes a name such as cdmx-events or ChatOCR as words.
 func spaced(name string) string {
