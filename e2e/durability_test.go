@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -28,6 +29,16 @@ func TestKillDuringAToolNeverRerunsIt(t *testing.T) {
 	equal(t, h.exists(workspace+"second"), false)
 	equal(t, strings.Count(string(h.model.Latest().Body), "Interrupted"), 2)
 	equal(t, len(h.model.Requests()), 2)
+}
+
+func TestAReportMadeBeforeAKillIsNotLost(t *testing.T) {
+	h := newHome(t)
+	h.model.Then(Use("exec", "command", "echo the $((6*7))", "reply", true).And("exec", "command", "touch started; sleep 60"), Say("ok"))
+	p := h.start("agent", "-m", "go")
+	h.eventually("the second call runs", func() bool { return h.exists(workspace + "started") })
+	p.kill()
+	h.say("well?")
+	equal(t, h.model.Requests()[1].Has("the 42"), true)
 }
 
 func TestAKilledCommandsTurnIsFinishedByTheNext(t *testing.T) {
@@ -162,6 +173,21 @@ func TestShutdownLeavesASlowTurnForTheNextStart(t *testing.T) {
 
 	h.gateway()
 	h.eventually("it is answered unasked", func() bool { return h.count("SELECT count(*) FROM outbox WHERE text = 'after the restart'") == 1 })
+}
+
+func TestAGatewayUnderNohupOutlivesItsTerminal(t *testing.T) {
+	h := newHome(t)
+	p := h.command("gateway", "--port", "0")
+	p.Path, p.Args = "/bin/sh", append([]string{"sh", "-c", `trap "" HUP; exec "$@"`, "sh"}, p.Args...)
+	log, w, err := os.Pipe()
+	must(t, err)
+	p.Stderr = w
+	must(t, p.Start())
+	must(t, errors.Join(w.Close(), log.Close()))
+	h.eventually("it is ready", func() bool { return strings.Contains(h.read(".pinza/logs/pinza.log"), "gateway ready") })
+	must(t, p.Process.Signal(syscall.SIGHUP))
+	equal(t, h.say("hi"), "ok")
+	has(t, h.ok("status"), fmt.Sprint("process ", p.Process.Pid))
 }
 
 func TestOneGatewayOwnsAStateFolder(t *testing.T) {

@@ -51,7 +51,7 @@ func TestAScriptSkillFromMessageToReport(t *testing.T) {
 		_, location, _ := strings.Cut(r.System(), "Headlines &lt;&amp; more&gt;</description><location>")
 		return Use("read", "path", location[:strings.Index(location, "<")])
 	})
-	for message, calls := range map[string]int{"any news?": 2, "/news today": 1, "/skill NEWS": 1} {
+	for message, calls := range map[string]int{"what is up?": 2, "/news today": 1, "/skill NEWS": 1} {
 		var out struct {
 			Reply, Skill string
 			ModelCalls   int
@@ -101,7 +101,7 @@ func TestSkillsSayWhyTheyAreNotInUse(t *testing.T) {
 		"off":     {gated("always: true"), "disabled in skills.entries"},
 		"keyed":   {gated("skillKey: key"), "disabled in skills.entries"},
 		"garbled": {gated(`requires: {bins: ["jq}`), "line 3: metadata is not valid YAML or JSON5, so its requirements are unknown"},
-		"met":     {gated("os: [linux, darwin], requires: {anyBins: [nope, sh]}"), ""},
+		"met":     {gated("os: [linux, darwin], requires: {bins: [openclaw], anyBins: [nope, sh]}"), ""},
 		"always":  {gated("always: true, os: [win32], requires: {bins: [nope]}"), ""},
 	}
 	for name, c := range cases {
