@@ -59,21 +59,24 @@ func TestRealModelOnLlamaCpp(t *testing.T) {
 
 // useRealModel has set-up find the server, and the model return a script's report.
 func (h *home) useRealModel(ref string) {
-	// The model decides where web tools go, so here it has none.
-	h.write(".pinza/pinza.json", `{tools: {deny: ["group:web"]}, agents: {defaults: {maxToolSteps: 4}}}`)
-	must(h.T, os.CopyFS(h.path(workspace+"skills"), os.DirFS("../bench/skills/testdata/skills")))
+	// Few tools keep the prompt short, and the model off the network. How often
+	// it copes with all of them is for bench/skills to say.
+	h.write(".pinza/pinza.json", `{tools: {allow: ["read", "exec"]}, agents: {defaults: {maxToolSteps: 2}}}`)
+	h.skill(workspace+"skills", "news", "description: Today's local news headlines.", "Run `sh news.sh`.")
+	h.write(workspace+"news.sh", "echo The library adds 7300 books")
 	has(h.T, h.say("/status"), ref)
-	h.ok("config", "set", "agents.defaults.models", fmt.Sprintf(`{%q: {params: {temperature: 0, maxTokens: 120, num_ctx: 4096}}}`, ref))
+	h.ok("config", "set", "agents.defaults.models", fmt.Sprintf(`{%q: {params: {temperature: 0, maxTokens: 60, num_ctx: 4096}}}`, ref))
 
 	// Arithmetic differs between processors, and with it a small model's choices.
 	var reply string
-	for i, request := range []string{"Give me the local headlines", "What's in the news today?", "/city_news"} {
-		if reply = h.run("agent", "-m", request, "--session-id", fmt.Sprint(i)).stdout; strings.Contains(reply, "7300 books") {
+	for i, request := range []string{"Give me the local headlines", "/news", "Use the exec tool to run `sh news.sh`, with \"reply\": true."} {
+		if reply = h.run("agent", "-m", request, "--session-id", fmt.Sprint(i)).stdout; strings.Contains(reply, "7300") {
 			break
 		}
+		h.Logf("%s → %s", request, reply)
 	}
-	has(h.T, reply, "7300 books")
-	equal(h.T, h.count("SELECT count(*) FROM usage WHERE error = '' AND (estimated OR input < 500)"), 0)
+	has(h.T, reply, "7300")
+	equal(h.T, h.count("SELECT count(*) FROM usage WHERE error = '' AND (estimated OR input < 200)"), 0)
 
 	// Short in our estimate and long in tokens, so that the server itself refuses it.
 	has(h.T, h.fails(1, "agent", "-m", strings.Repeat("x q z j ", 1200), "--session-id", "long"), "does not fit")

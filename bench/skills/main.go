@@ -58,22 +58,31 @@ func run(pinza, config, requestsPath string) error {
 	if err := os.WriteFile(filepath.Join(home, ".pinza", "pinza.json"), []byte(config), 0o600); err != nil {
 		return err
 	}
-	returned := 0
+	returned, atOnce := 0, 0
 	for i, r := range requests {
 		report, err := exec.Command("sh", filepath.Join(skills, r.Skill, "report.sh")).Output()
 		if err != nil {
 			return err
 		}
-		turn := exec.Command(pinza, "agent", "--message", r.Text, "--session-id", fmt.Sprint(i))
-		turn.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
+		turn := exec.Command(pinza, "agent", "--json", "--message", r.Text, "--session-id", fmt.Sprint(i))
+		turn.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "PINZA_CACHE_DIR=" + os.Getenv("PINZA_CACHE_DIR")}
 		start := time.Now()
-		reply, _ := turn.CombinedOutput() // a failed turn is a miss
-		whole := strings.Contains(string(reply), strings.TrimSpace(string(report)))
+		var got struct {
+			Reply      string
+			ModelCalls int
+		}
+		if out, err := turn.Output(); json.Unmarshal(out, &got) != nil {
+			got.Reply = fmt.Sprint(err) // a failed turn is a miss
+		}
+		whole := strings.Contains(got.Reply, strings.TrimSpace(string(report)))
 		if whole {
 			returned++
 		}
-		fmt.Printf("%-5t %5.1fs  %s → %.80q\n", whole, time.Since(start).Seconds(), r.Text, reply)
+		if whole && got.ModelCalls == 1 {
+			atOnce++
+		}
+		fmt.Printf("%-5t %d calls %5.1fs  %s → %.80q\n", whole, got.ModelCalls, time.Since(start).Seconds(), r.Text, got.Reply)
 	}
-	fmt.Printf("%d of %d requests returned the whole report\n", returned, len(requests))
+	fmt.Printf("%d of %d requests returned the whole report, %d of them in one call\n", returned, len(requests), atOnce)
 	return nil
 }

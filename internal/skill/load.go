@@ -17,12 +17,13 @@ func (c *Catalog) Body(s *Skill) string {
 
 // Load returns a skill's instructions, ready for a model.
 func (c *Catalog) Load(s *Skill) string {
-	body, dir := c.Body(s), filepath.Dir(s.Location)
+	body := c.Body(s)
 	next := nextStep(body)
 	if len(s.Commands) > 0 {
 		next = s.commandList()
 	}
-	return "Skill " + s.Name + ", in the folder " + dir + ":\n\n" + body + next
+	// Told only the skill's name, small models spend a call on reading it again.
+	return "You have already read " + s.Location + ". It says:\n\n" + body + next
 }
 
 // commandList tells a model how to call the skill's declared commands.
