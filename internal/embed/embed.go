@@ -54,11 +54,15 @@ func CheckSize(texts ...string) error {
 type Vector []float32
 
 // Dot returns the dot product with a vector of the same space.
-func (v Vector) Dot(w Vector) (sum float32) {
-	for i, x := range w[:len(v)] {
-		sum += x * v[i]
+func (v Vector) Dot(w Vector) float32 {
+	var a, b, c, d float32 // four sums, so that no addition waits for the last
+	for w = w[:len(v)]; len(v) >= 4 && len(w) >= 4; v, w = v[4:], w[4:] {
+		a, b, c, d = a+v[0]*w[0], b+v[1]*w[1], c+v[2]*w[2], d+v[3]*w[3]
 	}
-	return sum
+	for i, x := range v {
+		a += x * w[i]
+	}
+	return a + b + c + d
 }
 
 // Unit scales x to length one, in place.

@@ -75,8 +75,15 @@ func newMeanings(x *index, space string, stored map[string]embed.Vector) *meanin
 	for i, v := range background {
 		background[i] = m.distinct(v)
 	}
+	count := 0
+	for _, p := range x.profiles {
+		count += 1 + len(p.samples) + len(p.notFor)
+	}
+	// Every message is compared with every anchor, so they lie in one block, in that order.
+	block, likeness := make(embed.Vector, 0, count*len(m.common)), make([]float32, len(background))
 	anchorOf := func(v embed.Vector) anchor {
-		a, likeness := anchor{vector: m.distinct(v)}, make([]float32, len(background))
+		block = append(block, m.distinct(v)...)
+		a := anchor{vector: block[len(block)-len(v):]}
 		for i, b := range background {
 			likeness[i] = dot(a.vector, b)
 		}
