@@ -14,7 +14,7 @@ type bars struct {
 	suggest    float32
 }
 
-// The bars were set on half of testdata/messages.tsv; see docs/routing.md.
+// The bars were set on half of testdata/messages.tsv; see docs/performance.md.
 var (
 	withMeaning  = bars{load: 0.33, lead: 0.08, suggest: 0.24}
 	keywordsOnly = bars{load: 0.11, lead: 0.05, suggest: 0.09}
