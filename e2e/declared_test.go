@@ -74,11 +74,21 @@ func TestAParaphraseTakesOneCall(t *testing.T) {
 	h := shopsHome(t)
 	h.model.Then(Use("skill_run", "skill", "shops", "command", "lookup", "args", object{"shop": "Tao", "km": 5}))
 	equal(t, h.turn("address of the card shop Tao?"), turnReport{"[Tao][--radius][5][ran]", "shops", 1})
-	has(t, h.model.Latest().Last(), "Keep digests short.", `"command": "lookup", "args": {"shop": "<text>", "km": "<integer, optional>"}`)
+	has(t, h.model.Latest().Last(), "Keep digests short.", "- `lookup`: ", `args: {"shop": "<text>", "km": "<integer, optional>"}`)
 	has(t, fmt.Sprint(h.model.Latest().ToolNames()), "skill_run")
 
 	has(t, h.use(Use("skill_run", "skill", "shops", "command", "lookup", "args", object{"shop": "--all"})), "cannot start with a dash")
 	has(t, h.use(Use("skill_run", "skill", "shops", "command", "nope")), "it has: broken, digest")
+}
+
+func TestACommandBelongsToTheSkillInUse(t *testing.T) {
+	h := shopsHome(t)
+	lookup := Use("skill_run", "command", "lookup", "args", object{"shop": "Tao", "km": 5})
+	has(t, h.use(lookup), "there is no skill")
+	h.model.Then(lookup)
+	equal(t, h.turn("address of the card shop Tao?"), turnReport{"[Tao][--radius][5][ran]", "shops", 1})
+	h.model.Then(lookup)
+	equal(t, h.turn("I would like to see that very same thing one more time, if it is no trouble at all"), turnReport{"[Tao][--radius][5][ran]", "shops", 1})
 }
 
 func TestASummaryIsWrittenOnceAndShared(t *testing.T) {

@@ -106,7 +106,7 @@ func (c command) call(ctx context.Context, a commandArgs) tool.Result {
 }
 
 func (c command) find(a commandArgs) (in skill.Invocation, err error) {
-	in.Skill, in.Args = c.skills.Find(cmp.Or(a.Skill, c.reply.Skill)), map[string]string{}
+	in.Skill, in.Args = c.skills.Find(cmp.Or(a.Skill, c.reply.Skill, c.Session.Skill)), map[string]string{}
 	if in.Skill == nil || !in.Skill.ModelVisible && in.Skill.Name != c.reply.Skill {
 		return in, fmt.Errorf("there is no skill %q", a.Skill)
 	}

@@ -29,20 +29,23 @@ func (c *Catalog) Load(s *Skill) string {
 // commandList tells a model how to call the skill's declared commands.
 func (s *Skill) commandList() string {
 	var list strings.Builder
-	list.WriteString("\n\nNow use the skill_run tool with one of these. Its output goes to the user.")
-	for _, name := range slices.Sorted(maps.Keys(s.Commands)) {
+	list.WriteString("\n\nIts commands:")
+	// A small model in doubt takes the first, which should be one that needs nothing more.
+	simplestFirst := func(a, b string) int {
+		return cmp.Or(cmp.Compare(len(s.Commands[a].Params), len(s.Commands[b].Params)), cmp.Compare(a, b))
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(s.Commands), simplestFirst) {
 		c := s.Commands[name]
 		var args []string
 		for _, param := range c.Order() {
 			args = append(args, fmt.Sprintf(`"%s": "<%s>"`, param, c.Params[param].describe()))
 		}
-		fmt.Fprintf(&list, "\n- %s: {\"skill\": %q, \"command\": %q", cmp.Or(c.Description, name), s.Name, name)
+		fmt.Fprintf(&list, "\n- `%s`: %s", name, cmp.Or(c.Description, name))
 		if args != nil {
-			fmt.Fprintf(&list, `, "args": {%s}`, strings.Join(args, ", "))
+			fmt.Fprintf(&list, ". args: {%s}", strings.Join(args, ", "))
 		}
-		list.WriteString("}")
 	}
-	return list.String()
+	return list.String() + "\n\nNow call skill_run to run the command that you need."
 }
 
 // nextStep follows instructions that hold commands. Without it, small models
