@@ -18,6 +18,7 @@ var order = strings.Fields(`
 	dispatch
 	access
 	responder
+	pack
 	courier
 	channel
 	markup
@@ -31,6 +32,7 @@ var order = strings.Fields(`
 	mailbox
 	session
 	embed
+	browser
 	fetch
 	media
 	store

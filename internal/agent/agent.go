@@ -61,6 +61,9 @@ type Agent struct {
 	Owners  []string
 	Runtime prompt.Runtime
 	Log     *slog.Logger
+
+	// Builtins runs a declared command whose program is `pinza`, and returns its output.
+	Builtins func(context.Context, *Agent, Builtin) (string, error)
 }
 
 // A Journal is a turn's link to the mailbox.

@@ -93,7 +93,9 @@ func (c command) call(ctx context.Context, a commandArgs) tool.Result {
 		reply, err = produce()
 	} else {
 		key := append([]string{c.Agent.ID, d.Cache.Of(time.Now().In(c.Config.Timezone.Location())), c.skills.Load(in.Skill), d.Output}, argv...)
-		if d.Output == skill.Summarize {
+		if isBuiltin(argv) { // its answer depends on who asks
+			key = append(key, string(c.Language), fmt.Sprint(c.Message.Sender.Owner, c.Message.Shared))
+		} else if d.Output == skill.Summarize {
 			key = append(key, string(c.Language))
 		}
 		reply, err = c.cache.Reply(ctx, key, produce)
@@ -127,7 +129,7 @@ func (c command) find(a commandArgs) (in skill.Invocation, err error) {
 // produce runs the program and returns the reply.
 func (c command) produce(ctx context.Context, in skill.Invocation, argv []string) (string, error) {
 	d, sent, dir := in.Command(), c.scope.Chat.Sent(), filepath.Dir(in.Skill.Location)
-	out, err := c.programs.Run(ctx, c.scope, shell.Program{Argv: argv, Dir: dir, Env: c.skills.EnvOf(in.Skill), Timeout: d.Timeout})
+	out, err := c.output(ctx, in, argv, dir)
 	switch {
 	case err != nil:
 		return "", err
@@ -139,6 +141,13 @@ func (c command) produce(ctx context.Context, in skill.Invocation, argv []string
 		return c.write(ctx, in, anchorMedia(out, dir))
 	}
 	return anchorMedia(out, dir), nil
+}
+
+func (c command) output(ctx context.Context, in skill.Invocation, argv []string, dir string) (string, error) {
+	if isBuiltin(argv) {
+		return c.builtin(ctx, in, argv)
+	}
+	return c.programs.Run(ctx, c.scope, shell.Program{Argv: argv, Dir: dir, Env: c.skills.EnvOf(in.Skill), Timeout: in.Command().Timeout})
 }
 
 // anchorMedia spells out the attachments that a script named from its own folder.
@@ -205,6 +214,8 @@ func (c command) explain(in skill.Invocation, err error) string {
 		return commandTimedOut.In(c.Language, name)
 	case errors.Is(err, errNoOutput):
 		return commandEmpty.In(c.Language, name)
+	case errors.As(err, new(toldError)):
+		return err.Error()
 	case !c.Message.Private(): // the cause may name the owner's files and servers
 		return commandBroke.In(c.Language, name)
 	case isExplained:

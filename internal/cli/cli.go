@@ -99,6 +99,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.statusCommand(),
 		a.whyCommand(),
 	)
+	a.addPacks(root)
 	return root
 }
 

@@ -34,6 +34,7 @@ func (g *Gateway) operations() http.Handler {
 	Transcript.Handle(mux, g.transcript)
 	Skills.Handle(mux, g.skills)
 	Route.Handle(mux, g.routeTexts)
+	Pack.Stream(mux, g.runPack)
 	g.encoderOperations(mux)
 	g.messageOperations(mux)
 	g.responderOperations(mux)

@@ -69,6 +69,10 @@ func (f Folder) Inbound(agent string) Folder {
 	return Folder(filepath.Join(string(f), "inbound", agent))
 }
 
+// Made returns the folder of what Pinza itself made to be sent, such as a chart.
+// A file there is named by its content, so knowing the name is the right to have it.
+func (f Folder) Made() Folder { return Folder(filepath.Join(string(f), "made")) }
+
 // SaveFile stores any file durably, under a harmless form of its name.
 func (f Folder) SaveFile(name string, data []byte) (chat.Attachment, error) {
 	sum := sha256.Sum256(data)

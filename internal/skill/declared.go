@@ -23,6 +23,8 @@ type Declared struct {
 	Examples []string           `key:"examples" json:"examples,omitempty"`
 	NotFor   []string           `key:"notFor" json:"notFor,omitempty"`
 	Commands map[string]Command `key:"commands" json:"commands,omitempty"`
+	// OptIn keeps the skill off until skills.entries enables it.
+	OptIn bool `key:"optIn" json:"optIn,omitempty"`
 }
 
 // What becomes of a command's output.
@@ -61,7 +63,7 @@ func (d Declared) over(base Declared) Declared {
 	maps.Copy(commands, base.Commands)
 	maps.Copy(commands, d.Commands)
 	return Declared{cmp.Or(d.Model, base.Model), slices.Concat(d.Triggers, base.Triggers),
-		slices.Concat(d.Examples, base.Examples), slices.Concat(d.NotFor, base.NotFor), commands}
+		slices.Concat(d.Examples, base.Examples), slices.Concat(d.NotFor, base.NotFor), commands, base.OptIn}
 }
 
 // readDeclared reads metadata.pinza. A command with a mistake is left out, and

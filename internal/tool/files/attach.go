@@ -54,6 +54,14 @@ func (f Files) Attach(ctx context.Context, scope *tool.Scope, source string, fro
 	}
 	source = strings.TrimPrefix(source, "file://")
 	resolved := disk.Real(disk.Abs(scope.Workspace, source))
+	if within([]string{string(f.Media.Made())}, resolved) {
+		data, err := disk.Read(resolved, MaxFileBytes)
+		if err != nil {
+			return chat.Attachment{}, err
+		}
+		_, name, _ := strings.Cut(filepath.Base(resolved), "-")
+		return f.save(name, data)
+	}
 	info, err := os.Stat(resolved)
 	fresh := err == nil && info.ModTime().After(from.Since.Add(-2*time.Second)) // some file systems round
 	if fresh {
