@@ -15,6 +15,7 @@ var order = strings.Fields(`
 	setup
 	server
 	control
+	schedule
 	dispatch
 	access
 	responder
@@ -35,6 +36,7 @@ var order = strings.Fields(`
 	browser
 	fetch
 	media
+	export
 	store
 	logs
 	config

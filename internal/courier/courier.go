@@ -97,7 +97,7 @@ func (c *Courier) Post(_ context.Context, letter mailbox.Letter, also func(*stor
 
 func (c *Courier) post(letter mailbox.Letter, also func(*store.Tx) error) (*parcel, mailbox.Delivery, error) {
 	d, fresh, err := c.outbox.Put(&letter, also)
-	if err != nil || !fresh {
+	if err != nil || !fresh || !letter.To.Remote() {
 		return c.find(letter.To, d.ID), d, err
 	}
 	p := newParcel(letter)

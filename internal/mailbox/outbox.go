@@ -120,7 +120,7 @@ func (o Outbox) Waiting(ctx context.Context, to chat.Address) ([]Letter, error) 
 func (o Outbox) Collected(to chat.Address, answers int64) {
 	o.DB.Later(func(tx *store.Tx) error {
 		return tx.Exec(`UPDATE outbox SET state = 'sent', settled_at = ?
-			WHERE state = 'pending' AND channel = ? AND account = ? AND chat = ? AND inbox_id = ?`,
+			WHERE state = 'pending' AND channel = ? AND account = ? AND chat = ? AND coalesce(inbox_id, 0) = ?`,
 			time.Now().UnixMilli(), to.Channel, to.Account, to.Chat, answers)
 	})
 }

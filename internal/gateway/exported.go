@@ -1,0 +1,19 @@
+package gateway
+
+import (
+	"slices"
+
+	"pinza/internal/export"
+	"pinza/internal/mailbox"
+	"pinza/internal/model"
+	"pinza/internal/session"
+)
+
+// exportedTables returns what `pinza sync postgres` copies.
+func exportedTables() []export.Table {
+	return slices.Concat(
+		model.Exported(),
+		mailbox.Exported(),
+		session.Exported(),
+	)
+}
