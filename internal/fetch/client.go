@@ -1,6 +1,8 @@
 package fetch
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -51,15 +53,23 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if proxy, _ := t.open.Proxy(req); proxy == nil {
 		return t.guarded.RoundTrip(req)
 	}
-	// The proxy does the dialling, so the best that we can do is look first.
-	ips, err := net.DefaultResolver.LookupNetIP(req.Context(), "ip", req.URL.Hostname())
-	if err != nil {
+	if err := t.policy.lookFirst(req.Context(), req.URL.Hostname()); err != nil {
 		return nil, err
 	}
-	for _, ip := range ips {
-		if err := t.policy.check(ip); err != nil {
-			return nil, err
-		}
-	}
 	return t.open.RoundTrip(req)
+}
+
+// CloseIdleConnections lets http.Client do so.
+func (t transport) CloseIdleConnections() {
+	t.open.CloseIdleConnections()
+	t.guarded.CloseIdleConnections()
+}
+
+// lookFirst is the best that can be done when a proxy does the dialling.
+func (p Policy) lookFirst(ctx context.Context, host string) error {
+	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	for _, ip := range ips {
+		err = cmp.Or(err, p.check(ip))
+	}
+	return err
 }

@@ -102,7 +102,7 @@ func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
 	tools := slices.Concat(
 		g.reach(as).Tools(),
 		sh.Tools(),
-		as.Tools.Web.Tools(s.doc.Env.Get),
+		g.webTools(s, as),
 		[]*tool.Tool{agent.StatusTool(), agent.CommandTool(sh, &g.replies), agent.SearchTool()},
 	)
 	if len(s.accounts) > 0 {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"pinza/internal/browser"
 	"pinza/internal/chat"
 	"pinza/internal/control"
 	"pinza/internal/courier"
@@ -46,6 +47,7 @@ type Gateway struct {
 	courier      *courier.Courier
 	dispatcher   *dispatch.Dispatcher
 	responding   responding
+	browsers     browser.Pool
 	scriptBin    func() string
 	unpackSkills func()
 	encoder      encoder
@@ -107,6 +109,7 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 		return nil, err
 	}
 	g.replies.DB = g.db
+	g.browsers.Dir = state.Path("browser")
 	if g.courier, err = courier.Open(ctx, g.db, g.receive, g.log); err != nil {
 		return nil, err
 	}
@@ -162,6 +165,7 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 		}
 		g.host.Shutdown(last)
 		g.processes.Close()
+		g.browsers.Close()
 		g.encoder.close()
 		g.client.CloseIdleConnections()
 		if g.db != nil {

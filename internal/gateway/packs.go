@@ -20,7 +20,9 @@ const Pack control.Op[PackRequest, PackReport] = "pack.run"
 
 // packs returns every pack's commands. It opens nothing.
 func (g *Gateway) packs(_ *settings) pack.Set {
-	return slices.Concat[pack.Set]()
+	return slices.Concat(
+		g.browserCommands(),
+	)
 }
 
 // PackCommands describes the commands that Pack runs.

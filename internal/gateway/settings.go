@@ -11,6 +11,7 @@ import (
 
 	"pinza/internal/access"
 	"pinza/internal/agent"
+	"pinza/internal/browser"
 	"pinza/internal/config"
 	"pinza/internal/disk"
 	"pinza/internal/dispatch"
@@ -34,6 +35,7 @@ type settings struct {
 	Models   model.Config   `key:"models"`
 	Tools    toolSettings   `key:"tools"`
 	Skills   skill.Config   `key:"skills"`
+	Browser  browser.Config `key:"browser"`
 	Memory   memorySettings `key:"memory"`
 	Agents   struct {
 		Defaults struct {
@@ -181,6 +183,9 @@ func exists(path string) bool {
 
 // isSet reports whether a skill's gate on a configuration key is met.
 func (s *settings) isSet(key string) bool {
+	if key == "browser.enabled" {
+		return s.Browser.On()
+	}
 	keys, _ := config.SplitKey(key)
 	return keys != nil && s.doc.Root.Get(keys...).Truthy()
 }

@@ -4,6 +4,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -27,6 +28,9 @@ type FetchConfig struct {
 	MaxChars int            `key:"maxChars" min:"100"`     // 0: 50,000
 	Timeout  config.Seconds `key:"timeoutSeconds" min:"1"` // 0: 30
 	Policy   fetch.Policy   `key:"ssrfPolicy"`
+
+	// Render, unless nil, loads a page in a browser until it is ready.
+	Render func(ctx context.Context, address string, ready func(*fetch.Page) bool) (*fetch.Page, error)
 }
 
 // Tools returns web_fetch and web_search, unless they are switched off.
@@ -57,6 +61,24 @@ func (c FetchConfig) tool() *tool.Tool {
 	}
 }
 
+// load turns to the browser only for a page that is empty without its scripts.
+func (c FetchConfig) load(ctx context.Context, client *http.Client, address string) (*fetch.Page, error) {
+	page, err := fetch.Get(ctx, client, address, nil)
+	switch {
+	case err != nil:
+		return nil, err
+	case page.Walled():
+		return nil, fetch.ErrWall
+	case c.Render == nil || !page.NeedsScript():
+		return page, nil
+	}
+	rendered, err := c.Render(ctx, page.URL.String(), func(p *fetch.Page) bool { return !p.NeedsScript() })
+	if err == nil || errors.Is(err, fetch.ErrWall) {
+		return rendered, err
+	}
+	return page, nil // the little that it says may be all there is
+}
+
 func (c FetchConfig) fetch(ctx context.Context, client *http.Client, a fetchArgs) tool.Result {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, 30).Duration())
 	defer cancel()
@@ -64,7 +86,7 @@ func (c FetchConfig) fetch(ctx context.Context, client *http.Client, a fetchArgs
 	if !strings.Contains(address, ":") {
 		address = "https://" + address
 	}
-	page, err := fetch.Get(ctx, client, address, nil)
+	page, err := c.load(ctx, client, address)
 	if err != nil {
 		return tool.Errorf("cannot fetch %s: %v.", address, err)
 	}

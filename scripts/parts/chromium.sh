@@ -1,0 +1,4 @@
+# A real browser.
+apt_install chromium
+PINZA_TEST_CHROMIUM=$(command -v chromium)
+export PINZA_TEST_CHROMIUM
