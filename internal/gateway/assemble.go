@@ -58,7 +58,7 @@ func (g *Gateway) assemble(s *settings) *assembly {
 			Reach:   g.reach(as),
 			Runtime: prompt.Runtime{Host: host, OS: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()},
 		}
-		a.Agents[as.id].Builtins = g.builtins(s)
+		a.Agents[as.id].Builtins = g.inProcess(s)
 		a.warnOfModels(as)
 	}
 	return a

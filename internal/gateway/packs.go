@@ -58,8 +58,8 @@ func (g *Gateway) runPack(ctx context.Context, req PackRequest, watch func(chat.
 	return report, err
 }
 
-// builtins returns what runs the declared commands whose program is `pinza`.
-func (g *Gateway) builtins(s *settings) func(context.Context, *agent.Agent, agent.Builtin) (string, error) {
+// inProcess returns what runs the declared commands whose program is `pinza`.
+func (g *Gateway) inProcess(s *settings) func(context.Context, *agent.Agent, agent.Builtin) (string, error) {
 	return func(ctx context.Context, a *agent.Agent, b agent.Builtin) (string, error) {
 		packs := g.packs(s)
 		req, err := packs.Parse(b.Args, b.Bundled)
