@@ -43,6 +43,8 @@ func TestAMemberGetsAReportFromAnUnmodifiedSkill(t *testing.T) {
 	for _, command := range []string{script, "sh scripts/report.sh", "skills/report/scripts/report.sh"} {
 		has(t, h.asMember(modeltest.Use("exec", "command", command)), "all well")
 	}
+	h.reconfigure(`groups: {"-1001": {}}`, `skills: {entries: {report: {permissions: {read: ["~/tools"]}}}}`)
+	h.ok("status")
 	h.model.Then(modeltest.Use("exec", "command", "~/tools/chart.sh", "reply", true))
 	p := h.ask(letter{From: memberID, Chat: groupID, Text: "/report"})
 	equal(t, p.Text+" "+string(p.File.Data), "Chart bars\n")

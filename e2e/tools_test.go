@@ -109,7 +109,7 @@ func TestOnePolicyCoversEveryWayIn(t *testing.T) {
 		"agent":        `agents: {entries: {main: {tools: {deny: ["exec"]}}}}`,
 		"global wins":  `tools: {deny: ["exec"]}, agents: {entries: {main: {tools: {allow: ["exec", "ls"]}}}}`,
 		"old spelling": `tools: {exec: {security: "deny"}}`,
-		"needs asking": `tools: {exec: {security: "full", ask: "always"}}`,
+		"not listed":   `tools: {exec: {security: "allowlist"}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHome(t, settings)

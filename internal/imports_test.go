@@ -26,8 +26,12 @@ var order = strings.Fields(`
 	agent
 	prompt
 	workspace
+	approval
 	skill
+	scan
 	tool
+	sandbox
+	filetree
 	embed
 	model
 	mailbox

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"pinza/internal/chat"
 	"pinza/internal/config"
@@ -62,6 +63,9 @@ type Agent struct {
 	Runtime prompt.Runtime
 	Log     *slog.Logger
 
+	ApprovalLife time.Duration // how long the owner has to answer
+	Learns       bool          // it suggests keeping a workflow as a skill
+
 	// Builtins runs a declared command whose program is `pinza`, and returns its output.
 	Builtins func(context.Context, *Agent, Builtin) (string, error)
 }
@@ -77,15 +81,16 @@ type Journal interface {
 
 // A Turn is one message to answer.
 type Turn struct {
-	ID       int64
-	Message  chat.Message
-	Along    []chat.Message // waited with it, and get the same answer
-	Session  *session.Session
-	Journal  Journal
-	Language lang.Code
-	Skill    *skill.Skill // if not nil, loaded with the message
-	Think    string       // for this turn only
-	Chat     tool.Chat    // nil if its tools can send nothing
+	ID        int64
+	Message   chat.Message
+	Along     []chat.Message // waited with it, and get the same answer
+	Session   *session.Session
+	Journal   Journal
+	Language  lang.Code
+	Skill     *skill.Skill // if not nil, loaded with the message
+	Think     string       // for this turn only
+	Chat      tool.Chat    // nil if its tools can send nothing
+	Approvals Approvals    // nil if nobody can be asked
 	// Background goes before the message, and Enclosures after it: what else was
 	// said in the group, and the files that came with it.
 	Background, Enclosures string
@@ -140,6 +145,9 @@ func (a *Agent) PickModel(name string) (string, error) {
 // the last entries unsaved, for the caller to commit with the reply. Even on
 // error, the reply holds what was spent.
 func (a *Agent) Run(ctx context.Context, t Turn) (chat.Reply, error) {
+	if approved := t.Message.Approved; approved != nil && approved.Direct {
+		return a.RunTool(ctx, t, approved.Call.Name, approved.Call.Args)
+	}
 	r := a.newRun(t)
 	if in, ok := a.triggered(r.skills, t.Message); ok && t.Skill == nil && t.Along == nil {
 		return a.RunCommand(ctx, t, in)

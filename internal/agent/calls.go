@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,12 +27,18 @@ type step struct {
 	scope   *tool.Scope
 	replies []string
 	looping bool
+	direct  bool // no model made the calls
+
+	asking sync.Mutex
+	asked  bool // the owner, for an approval
 }
 
 // act records a response's calls, runs them and records their results. It
-// reports whether a tool has answered the user.
-func (r *run) act(ctx context.Context, resp model.Response) (answered bool, err error) {
+// reports whether a tool has answered the user. approved is nil unless the
+// owner, and no model, has just asked for the calls.
+func (r *run) act(ctx context.Context, resp model.Response, approved []string) (answered bool, err error) {
 	s := &step{calls: resp.Calls, broken: map[string]bool{}, scope: r.scope(len(resp.Calls))}
+	s.scope.Approved = approved
 	for i := range s.calls {
 		call := &s.calls[i]
 		if call.Args == "" && !resp.Truncated {
@@ -43,7 +50,9 @@ func (r *run) act(ctx context.Context, resp model.Response) (answered bool, err 
 		}
 	}
 	r.Session.Append(r.Turn.ID, chat.Entry{Role: chat.Assistant, Text: resp.Text, Calls: s.calls, Reasoning: resp.Reasoning})
-	r.count(resp.Usage)
+	if approved == nil {
+		r.count(resp.Usage)
+	}
 
 	for rest := s.calls; len(rest) > 0; {
 		// Nothing runs until what came before it is on disk.
@@ -101,11 +110,16 @@ func (r *run) runCall(ctx context.Context, s *step, call chat.Call) tool.Result 
 	switch {
 	case ctx.Err() != nil || s.looping:
 		return tool.Errorf("not run, because the turn was stopped.")
+	case s.waits():
+		return tool.Errorf("not run, because an earlier call waits for the owner's approval.")
 	case s.broken[call.ID]:
 		return tool.Errorf("not run: the arguments were cut off or are not a JSON object. Send the call again; if it is long, split the work.")
 	}
 	r.Journal.Emit(chat.Event{Kind: chat.ToolEvent, Tool: call.Name, Text: gist(call)})
 	result := r.Tools.Run(ctx, s.scope, call)
+	if result.Need != nil {
+		result = r.askOwner(s, result)
+	}
 	event := chat.Event{Kind: chat.ResultEvent, Tool: call.Name, IsError: result.IsError}
 	if result.IsError {
 		event.Text = text.Line(text.Tail(result.Text, 200), 200)
@@ -123,7 +137,9 @@ func (r *run) record(s *step, call chat.Call, result tool.Result, last bool) {
 		if result.IsError {
 			r.reply.Outcome, r.reply.Reason = chat.Failed, chat.ToolFailed
 		}
-		if last {
+		if result.Need != nil {
+			result.Text = "Not done: it waits for the owner's approval, and is done by itself if they give it."
+		} else if last {
 			result.Text = "The output was sent to the user as your reply."
 		} else { // a crash may yet leave this as the only copy
 			result.Text = r.Tools.Fit(result, s.scope)
@@ -135,6 +151,8 @@ func (r *run) record(s *step, call chat.Call, result tool.Result, last bool) {
 		s.looping = true
 	case repeats > 1:
 		result.Text += "\n[You already made this call and got this result. Do something else, or answer.]"
+	default:
+		result.Text += r.nudge(call, result)
 	}
 	r.Session.Append(r.Turn.ID, chat.Entry{Role: chat.Tool, CallID: call.ID, ToolName: call.Name,
 		Text: result.Text, IsError: result.IsError, Images: result.Images, Skill: result.Skill})

@@ -100,7 +100,9 @@ func (c command) call(ctx context.Context, a commandArgs) tool.Result {
 		}
 		reply, err = c.cache.Reply(ctx, key, produce)
 	}
-	if err != nil {
+	if need, ok := errors.AsType[*tool.Need](err); ok {
+		return need.Result()
+	} else if err != nil {
 		// Handed to a model, a failure becomes an invented report.
 		return tool.Result{Text: c.explain(in, err), IsError: true, Reply: true}
 	}
@@ -147,7 +149,7 @@ func (c command) output(ctx context.Context, in skill.Invocation, argv []string,
 	if isBuiltin(argv) {
 		return c.builtin(ctx, in, argv)
 	}
-	return c.programs.Run(ctx, c.scope, shell.Program{Argv: argv, Dir: dir, Env: c.skills.EnvOf(in.Skill), Timeout: in.Command().Timeout})
+	return c.programs.Run(ctx, c.scope, shell.Program{Argv: argv, Dir: dir, Grant: c.skills.GrantOf(in.Skill), Timeout: in.Command().Timeout})
 }
 
 // anchorMedia spells out the attachments that a script named from its own folder.

@@ -34,7 +34,10 @@ func (a *Agent) RunTool(ctx context.Context, t Turn, name, args string) (chat.Re
 	if err := t.Journal.Commit(); err != nil {
 		return r.reply, err
 	}
-	s := &step{scope: r.scope(1)}
+	s := &step{scope: r.scope(1), direct: true}
+	if t.Message.Approved != nil {
+		s.scope.Approved = t.Message.Approved.Keys
+	}
 	s.scope.MaxTokens = 64_000 // a person reads this, not a model
 	result := r.runCall(ctx, s, call)
 	if ctx.Err() != nil {

@@ -29,6 +29,8 @@ func (a *Agent) newRun(t Turn) *run {
 	r := &run{Agent: a, Turn: t, skills: a.Catalog(t)}
 	if t.Skill != nil {
 		r.reply.Skill = t.Skill.Name
+	} else if t.Message.Approved != nil {
+		r.reply.Skill = t.Message.Approved.Skill
 	}
 	return r
 }
@@ -69,7 +71,12 @@ func (r *run) converse(ctx context.Context) error {
 		return err
 	}
 	r.noteShortfalls()
-	r.begin()
+	resumed := r.Session.Turn(r.Turn.ID) != nil
+	if r.begin(); r.Message.Approved != nil && !resumed {
+		if answered, err := r.actApproved(ctx); answered || err != nil {
+			return err
+		}
+	}
 
 	maxSteps := cmp.Or(r.Config.MaxSteps, 100)
 	for range maxSteps {
@@ -85,7 +92,7 @@ func (r *run) converse(ctx context.Context) error {
 			r.count(resp.Usage)
 			return nil
 		}
-		if answered, err := r.act(ctx, resp); answered || err != nil {
+		if answered, err := r.act(ctx, resp, nil); answered || err != nil {
 			return err
 		}
 		for _, m := range r.Journal.Steering() {

@@ -55,6 +55,9 @@ func (r *run) route(ctx context.Context) error {
 		r.reply.Skill = cmp.Or(r.reply.Skill, entries[0].Skill)
 		return r.adoptSkill(ctx)
 	}
+	if r.Message.Approved != nil {
+		return r.adoptSkill(ctx)
+	}
 	if r.Skill != nil || len(r.context.Prompt.Skills) == 0 || cmp.Or(r.Config.PromptMode, prompt.Full) != prompt.Full {
 		return nil // chosen by name, or this agent is shown none
 	}

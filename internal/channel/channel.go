@@ -128,6 +128,7 @@ type Outgoing struct {
 	Text, Plain string
 	File        chat.Attachment // none if Path is empty
 	ReplyTo     Original
+	Buttons     []chat.Button // a service that has none leaves them out
 }
 
 // An Original is the message that an Outgoing replies to.

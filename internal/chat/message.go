@@ -120,9 +120,10 @@ type Message struct {
 	// Skills, unless nil, are the only ones that this chat may use.
 	Skills []string `json:"skills,omitzero"`
 
-	Model        string  `json:"model,omitempty"`        // for this turn only
-	Instructions string  `json:"instructions,omitempty"` // added to the system prompt
-	History      []Entry `json:"history,omitempty"`      // opens a session that has none
+	Model        string    `json:"model,omitempty"`        // for this turn only
+	Instructions string    `json:"instructions,omitempty"` // added to the system prompt
+	History      []Entry   `json:"history,omitempty"`      // opens a session that has none
+	Approved     *Approved `json:"approved,omitempty"`
 }
 
 // Private reports whether only the owner can read the reply.
@@ -168,6 +169,9 @@ type Reply struct {
 	// that was cut or a model that stood in for another.
 	Notices []string     `json:"notices,omitempty"`
 	Files   []Attachment `json:"files,omitempty"`
+	// Approval is the id of the request that the turn ended with, and Buttons its answers.
+	Approval string   `json:"approval,omitempty"`
+	Buttons  []Button `json:"buttons,omitempty"`
 	// Verbatim means that Text is what a command printed.
 	Verbatim bool `json:"-"`
 	// Plain sends Text as it is, and does not read it as Markdown.

@@ -51,8 +51,12 @@ func (a *app) terminalChat(ctx context.Context, session string) error {
 		case err != nil:
 			return err
 		}
-		if err := a.streamTurn(ctx, gateway.ChatRequest{Target: target, Text: line}); err != nil {
-			warnf("%v", err)
+		for line != "" {
+			reply, err := a.streamTurn(ctx, gateway.ChatRequest{Target: target, Text: line})
+			if err != nil {
+				warnf("%v", err)
+			}
+			line = editor.askApproval(ctx, reply)
 		}
 		printf("")
 	}
@@ -79,7 +83,7 @@ func (a *app) pipedChat(ctx context.Context, target gateway.Target) error {
 }
 
 // streamTurn shows a turn as it happens.
-func (a *app) streamTurn(ctx context.Context, req gateway.ChatRequest) error {
+func (a *app) streamTurn(ctx context.Context, req gateway.ChatRequest) (chat.Reply, error) {
 	var scroll chat.Scroll
 	midLine := false
 	put := func(s string) {
@@ -108,5 +112,5 @@ func (a *app) streamTurn(ctx context.Context, req gateway.ChatRequest) error {
 	for _, notice := range reply.Notices {
 		aside("%s", notice)
 	}
-	return err
+	return reply, err
 }

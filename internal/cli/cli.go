@@ -86,6 +86,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
 		a.agentCommand(),
+		a.approvalsCommand(),
 		a.channelsCommand(),
 		a.configCommand(),
 		a.gatewayCommand(),

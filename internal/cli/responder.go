@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pinza/internal/control"
+	"pinza/internal/dispatch"
 	"pinza/internal/gateway"
 	"pinza/internal/responder"
 )
@@ -69,8 +70,13 @@ func (a *app) judgeStdin(ctx context.Context, op control.Op[gateway.RulesRequest
 	return a.show(report, func() { printDecision(report) })
 }
 
-func (a *app) catchUp(ctx context.Context, req gateway.RulesRequest) error {
-	report, err := call(ctx, a, gateway.CatchUpRules, req, nil)
+func (a *app) catchUp(ctx context.Context, req gateway.RulesRequest) (err error) {
+	var report gateway.CatchUp
+	if token := os.Getenv(dispatch.TokenVariable); token != "" { // in the sandbox, the state folder is closed
+		report, err = gateway.CatchUpForRun.Call(ctx, control.Owner{Socket: os.Getenv(dispatch.SocketVariable)}, token, nil)
+	} else {
+		report, err = call(ctx, a, gateway.CatchUpRules, req, nil)
+	}
 	if err != nil {
 		return err
 	}

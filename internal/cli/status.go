@@ -40,6 +40,7 @@ func printStatus(r gateway.StatusReport) {
 	}
 	for _, agent := range r.Agents {
 		t.add("Agent "+agent.ID, fmt.Sprintf("%s, %d skills, %s", cmp.Or(agent.Model, "no model"), agent.Skills, agent.Workspace))
+		t.add("", "Sandbox: "+agent.Sandbox.String())
 	}
 	t.add("Encoder", describeEncoder(r.Encoder))
 	for _, c := range r.Channels {

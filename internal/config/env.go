@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -23,6 +24,7 @@ type Env struct {
 	// so its variables serve the configuration but reach no command.
 	local   map[string]string
 	secrets []string
+	written []string // the names in the state folder's .env, and in env.vars
 }
 
 // Get returns a variable, or "" if it is unset.
@@ -37,6 +39,16 @@ func (e *Env) Get(name string) string {
 func (e *Env) ForCommands() map[string]string {
 	vars := maps.Clone(e.vars)
 	maps.DeleteFunc(vars, func(name, _ string) bool { return IsSecretName(name) })
+	return vars
+}
+
+// Written returns those of ForCommands that the owner wrote into .env or
+// env.vars, but for addresses with a password in them.
+func (e *Env) Written() map[string]string {
+	vars := e.ForCommands()
+	maps.DeleteFunc(vars, func(name, value string) bool {
+		return !slices.Contains(e.written, name) || strings.Contains(value, "://") && strings.Contains(value, "@")
+	})
 	return vars
 }
 
@@ -76,7 +88,7 @@ func (d *Document) loadEnv() error {
 	if err != nil {
 		return err
 	}
-	d.Env = &Env{vars: vars}
+	d.Env = &Env{vars: vars, written: slices.Collect(maps.Keys(vars))}
 	if path, err := filepath.Abs(".env"); err == nil && path != statePath {
 		// It belongs to some other program, so its faults are not ours to report.
 		warnings := d.Warnings
@@ -92,7 +104,7 @@ func (d *Document) loadEnv() error {
 	if inline := d.Root.Take("env"); inline != nil {
 		d.substitute(inline)
 		for _, m := range Merge(inline, inline.Take("vars")).Members {
-			if m.Value.Kind >= json5.Array {
+			if d.Env.written = append(d.Env.written, m.Key); m.Value.Kind >= json5.Array {
 				d.Warnf(m.Value, "env.%s has no effect in Pinza", m.Key)
 			} else if vars[m.Key] == "" && d.unset[m.Value] == "" {
 				vars[m.Key] = m.Value.Scalar()

@@ -97,7 +97,7 @@ func cut(l mailbox.Letter, traits channel.Traits, maxText int) []channel.Outgoin
 		parts[i].To, parts[i].Key = l.To, fmt.Sprintf("%d.%d.%d", l.Time.UnixMilli(), l.ID, i)
 	}
 	if len(parts) > 0 {
-		parts[0].ReplyTo = l.ReplyTo
+		parts[0].ReplyTo, parts[len(parts)-1].Buttons = l.ReplyTo, l.Buttons
 	}
 	return parts
 }

@@ -50,6 +50,10 @@ func commands() []command {
 			help: lang.Phrase{EN: "the tools in this chat", ES: "las herramientas de este chat", ZH: "此会话可用的工具"}},
 		{name: "skill", alias: "skills", args: "[name] [input]", public: true, run: (*turn).skill,
 			help: lang.Phrase{EN: "list skills, or use one", ES: "ver las skills o usar una", ZH: "列出或使用技能"}},
+		{name: "approve", args: "[id] [once|always|deny]", instant: true, run: (*turn).approve,
+			help: lang.Phrase{EN: "list or answer what waits for approval", ES: "ver o responder lo que espera aprobación", ZH: "查看或处理待批准的操作"}},
+		{name: "learn", args: "[what]", run: (*turn).learn,
+			help: lang.Phrase{EN: "propose a skill from this conversation", ES: "proponer una skill a partir de esta conversación", ZH: "根据本次对话提议一个技能"}},
 		{name: "context", args: "[list|detail]", instant: true, run: (*turn).contextReport,
 			help: lang.Phrase{EN: "what fills the prompt", ES: "qué llena el prompt", ZH: "提示词的构成"}},
 	}

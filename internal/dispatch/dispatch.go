@@ -18,6 +18,7 @@ import (
 
 	"pinza/internal/access"
 	"pinza/internal/agent"
+	"pinza/internal/approval"
 	"pinza/internal/chat"
 	"pinza/internal/courier"
 	"pinza/internal/lang"
@@ -76,14 +77,17 @@ type Parts struct {
 	Setup   func() *Setup // the current one
 	Courier *courier.Courier
 	Media   media.Folder
-	Socket  func() string // where scripts reach this process
+	Socket  func() string       // where scripts reach this process
+	Owner   func() chat.Address // where the owner is best reached
 	Log     *slog.Logger
 }
 
 // A Dispatcher takes messages from every source.
 type Dispatcher struct {
 	Pairings access.Pairings
+	Desk     approval.Desk
 
+	owner   func() chat.Address
 	db      *store.DB
 	setup   func() *Setup
 	courier *courier.Courier
@@ -101,7 +105,7 @@ type Dispatcher struct {
 func Open(ctx context.Context, p Parts) (_ *Dispatcher, err error) {
 	d := &Dispatcher{db: p.DB, setup: p.Setup, courier: p.Courier, media: p.Media, socket: p.Socket, log: p.Log,
 		inbox: mailbox.Inbox{DB: p.DB, Posted: p.Courier.Send}}
-	d.Pairings.DB = p.DB
+	d.Pairings.DB, d.Desk.DB, d.owner = p.DB, p.DB, p.Owner
 	if d.mailbox, err = mailbox.Open(ctx, d.inbox, d.handle, d.log); err != nil {
 		return nil, err
 	}
@@ -109,7 +113,10 @@ func Open(ctx context.Context, p Parts) (_ *Dispatcher, err error) {
 }
 
 // Resume answers what an earlier run left pending.
-func (d *Dispatcher) Resume() { d.mailbox.Resume() }
+func (d *Dispatcher) Resume() {
+	d.mailbox.Resume()
+	d.payOwed()
+}
 
 // Pending returns how many messages have not ended.
 func (d *Dispatcher) Pending() int { return d.mailbox.Load("") }

@@ -64,6 +64,20 @@ func (d *Dispatcher) Deliver(ctx context.Context, letter mailbox.Letter) (mailbo
 // ErrBadToken refuses a script whose turn has ended.
 var ErrBadToken = errors.New("the turn that started this script has ended, and its token with it")
 
+// OwnersRun returns the agent of the running turn that a token belongs to, if
+// that turn is the owner's.
+func (d *Dispatcher) OwnersRun(token string) (agent string, err error) {
+	found, ok := d.runs.Load(token)
+	if !ok {
+		return "", ErrBadToken
+	}
+	m := found.(*voice).turn.Message
+	if !m.Sender.Owner {
+		return "", errors.New("that is for the owner only")
+	}
+	return m.Agent, nil
+}
+
 // DeliverForRun is Deliver for a script, whose token is good for one chat while
 // its turn runs. letter is asked for only once the token has passed.
 func (d *Dispatcher) DeliverForRun(ctx context.Context, token string, to Destination, letter func(chat.Address) (mailbox.Letter, error)) (mailbox.Delivery, error) {
@@ -73,7 +87,11 @@ func (d *Dispatcher) DeliverForRun(ctx context.Context, token string, to Destina
 	}
 	v := found.(*voice)
 	address, err := v.address(to)
-	if own := v.turn.Message.From; err != nil || !sameChat(address, own) {
+	if own := v.turn.Message.From; !own.Remote() && v.turn.Message.Sender.Owner { // it has no chat, and may name any
+		if err != nil {
+			return mailbox.Delivery{}, err
+		}
+	} else if err != nil || !sameChat(address, own) {
 		return mailbox.Delivery{}, errors.Join(err, fmt.Errorf("a script that a turn started can send only to that turn's chat, %s", own))
 	}
 	l, err := letter(address)

@@ -57,7 +57,7 @@ var (
 // transcript and the reply.
 func (d *Dispatcher) handle(ctx context.Context, claim *mailbox.Claim) {
 	t := &turn{Dispatcher: d, claim: claim, setup: d.setup(), instant: claim.Lane != claim.Message.Session, started: time.Now()}
-	t.Turn = agent.Turn{ID: claim.ID, Message: claim.Message, Journal: t, Chat: &t.voice}
+	t.Turn = agent.Turn{ID: claim.ID, Message: claim.Message, Journal: t, Chat: &t.voice, Approvals: t}
 	t.voice.turn = t
 
 	reply, err := t.answer(ctx)
@@ -191,7 +191,7 @@ func (t *turn) Steering() []chat.Message {
 // turn runs with its first sender's rights and answers there.
 func (t *turn) mayJoin(m chat.Message) bool {
 	_, _, isCommand := parseCommand(m.Text)
-	return !isCommand && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil &&
+	return !isCommand && m.Approved == nil && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil &&
 		!t.agent.IsTrigger(m)
 }
 

@@ -34,14 +34,10 @@ type voice struct {
 	files []chat.Attachment
 }
 
-// ScriptEnv implements tool.Chat. A turn at the terminal has no chat to send
-// to, so its scripts get no token, and act as the owner's own commands do.
+// ScriptEnv implements tool.Chat.
 func (v *voice) ScriptEnv() map[string]string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if !v.turn.Message.From.Remote() {
-		return nil
-	}
 	if v.token == "" {
 		v.token = rand.Text()
 		v.turn.runs.Store(v.token, v)

@@ -1,18 +1,16 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 
 	"pinza/internal/agent"
 	"pinza/internal/disk"
 	"pinza/internal/dispatch"
-	"pinza/internal/fetch"
 	"pinza/internal/media"
 	"pinza/internal/model"
 	"pinza/internal/model/ollama"
@@ -21,8 +19,6 @@ import (
 	"pinza/internal/skill"
 	"pinza/internal/skill/router"
 	"pinza/internal/tool"
-	"pinza/internal/tool/files"
-	"pinza/internal/tool/shell"
 	"pinza/internal/workspace"
 )
 
@@ -51,12 +47,14 @@ func (g *Gateway) assemble(s *settings) *assembly {
 	for _, as := range s.agents {
 		a.Agents[as.id] = &agent.Agent{
 			ID: as.id, Config: as.Config, Models: a.models, Owners: s.Commands.Owners, Log: g.log,
-			Files:   &workspace.Workspace{Dir: as.Workspace, Bare: as.SkipBootstrap},
-			Skills:  g.library(s, as),
-			Router:  &router.Router{Vectors: g.vectors, Collection: "skills/" + as.id},
-			Tools:   g.toolBox(s, as),
-			Reach:   g.reach(as),
-			Runtime: prompt.Runtime{Host: host, OS: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()},
+			Files:        &workspace.Workspace{Dir: as.Workspace, Bare: as.SkipBootstrap},
+			Skills:       g.library(s, as),
+			Router:       &router.Router{Vectors: g.vectors, Collection: "skills/" + as.id},
+			Tools:        g.toolBox(s, as),
+			Reach:        g.reach(s, as),
+			ApprovalLife: cmp.Or(as.Tools.Exec.ApprovalTimeout, 1800).Duration(),
+			Learns:       s.Skills.Workshop.Autonomous.Mode != "off",
+			Runtime:      prompt.Runtime{Host: host, OS: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()},
 		}
 		a.Agents[as.id].Builtins = g.inProcess(s)
 		a.warnOfModels(as)
@@ -79,7 +77,7 @@ func (a *assembly) warnOfModels(as agentSettings) {
 	}
 }
 
-func (g *Gateway) library(s *settings, as agentSettings) *skill.Library {
+func (g *Gateway) skillRoots(s *settings, as agentSettings) []skill.Root {
 	roots := []skill.Root{
 		{Source: "workspace", Dir: filepath.Join(as.Workspace, "skills")},
 		{Source: "project", Dir: filepath.Join(as.Workspace, ".agents", "skills")},
@@ -90,17 +88,22 @@ func (g *Gateway) library(s *settings, as agentSettings) *skill.Library {
 	for _, dir := range s.Skills.Load.ExtraDirs {
 		roots = append(roots, skill.Root{Source: "extra", Dir: dir})
 	}
+	return roots
+}
+
+func (g *Gateway) library(s *settings, as agentSettings) *skill.Library {
 	return &skill.Library{
+		Trust: &g.trust, Settle: g.workshop.Settle,
 		IndexFile: g.state.Path("cache", "skills-"+as.id+".json"),
-		Roots:     roots, Config: &s.Skills, Only: as.Skills, Reserved: dispatch.CommandNames(),
+		Roots:     g.skillRoots(s, as), Config: &s.Skills, Only: as.Skills, Reserved: dispatch.CommandNames(),
 		Path: as.Tools.Exec.Path(s.doc.Env.Get("PATH")), Getenv: s.doc.Env.Get, IsSet: s.isSet, Prepare: g.unpackSkills,
 	}
 }
 
 func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
-	sh := shell.Shell{Config: as.Tools.Exec, Env: s.doc.Env.ForCommands(), Processes: &g.processes, Bin: g.scriptBin}
+	sh := g.shell(s, as)
 	tools := slices.Concat(
-		g.reach(as).Tools(),
+		g.reach(s, as).Tools(),
 		sh.Tools(),
 		g.webTools(s, as),
 		[]*tool.Tool{agent.StatusTool(), agent.CommandTool(sh, &g.replies), agent.SearchTool()},
@@ -110,33 +113,6 @@ func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
 	}
 	policy := tool.Policy{s.Tools.Rules, as.Tools.Rules}
 	return tool.NewBox(policy, tool.Spill{Dir: g.spillDir(), Log: g.log}, policy.Share(tools)...)
-}
-
-func (g *Gateway) reach(as agentSettings) files.Files {
-	return files.Files{
-		Config: as.Tools.FS, StateDir: string(g.state), Media: g.media(),
-		Readable: []string{g.spillDir(), string(g.media().Inbound(as.id))},
-		Web:      sync.OnceValue(func() *http.Client { return fetch.NewClient(as.Tools.Web.Fetch.Policy) }),
-	}
-}
-
-// linkSelf returns a folder with this program under the names that scripts call.
-func (g *Gateway) linkSelf() string {
-	dir := g.state.Path("bin")
-	self, err := os.Executable()
-	err = errors.Join(err, os.MkdirAll(dir, 0o700))
-	for _, name := range []string{"pinza", "openclaw", "auto-responder"} {
-		link := filepath.Join(dir, name)
-		if info, absent := os.Lstat(link); err != nil || absent == nil && info.Mode().IsRegular() {
-			continue // the program may be installed right there
-		}
-		_ = os.Remove(link)
-		err = os.Symlink(self, link)
-	}
-	if err != nil {
-		g.log.Warn("scripts may not find the pinza command", "error", err)
-	}
-	return dir
 }
 
 func (g *Gateway) spillDir() string    { return g.state.Path("tool-output") }

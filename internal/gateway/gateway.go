@@ -23,6 +23,7 @@ import (
 	"pinza/internal/model"
 	"pinza/internal/setup"
 	"pinza/internal/skill"
+	"pinza/internal/skill/workshop"
 	"pinza/internal/store"
 	"pinza/internal/tool/shell"
 	"pinza/skills"
@@ -44,6 +45,8 @@ type Gateway struct {
 	client       *http.Client
 	replies      skill.Cache
 	processes    shell.Processes
+	trust        skill.Trust
+	workshop     workshop.Shop
 	courier      *courier.Courier
 	dispatcher   *dispatch.Dispatcher
 	responding   responding
@@ -99,6 +102,7 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 		}
 	})
 	g.scriptBin = sync.OnceValue(g.linkSelf)
+	g.trust.Path, g.workshop.Dir, g.workshop.Log = state.Path("skill-trust.json"), state.Path("workshop"), g.log
 	if err := g.loadFirst(); err != nil {
 		return nil, err
 	}
@@ -114,7 +118,7 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 		return nil, err
 	}
 	g.configureChannels()
-	g.dispatcher, err = dispatch.Open(ctx, dispatch.Parts{DB: g.db, Courier: g.courier, Media: g.media(), Socket: g.host.Socket, Log: g.log,
+	g.dispatcher, err = dispatch.Open(ctx, dispatch.Parts{DB: g.db, Courier: g.courier, Media: g.media(), Socket: g.host.Socket, Owner: g.ownerAddress, Log: g.log,
 		Setup: func() *dispatch.Setup { return &g.live.Load().Setup }})
 	return g, err
 }

@@ -25,12 +25,21 @@ const (
 	ExplainRules control.Op[RulesRequest, RulesReport] = "responder.explain"
 	HookRules    control.Op[RulesRequest, RulesReport] = "responder.hook"
 	CatchUpRules control.Op[RulesRequest, CatchUp]     = "responder.once"
+	// CatchUpForRun takes the token of the turn that started a script.
+	CatchUpForRun control.Op[string, CatchUp] = control.TokenOps + "responder.once"
 )
 
 func (g *Gateway) responderOperations(mux *http.ServeMux) {
 	ExplainRules.Handle(mux, g.explainRules)
 	HookRules.Handle(mux, g.hookRules)
 	CatchUpRules.Handle(mux, g.catchUpRules)
+	CatchUpForRun.Handle(mux, func(ctx context.Context, token string) (CatchUp, error) {
+		id, err := g.dispatcher.OwnersRun(token)
+		if err != nil {
+			return CatchUp{}, err
+		}
+		return g.catchUpRules(ctx, RulesRequest{Agent: id})
+	})
 }
 
 // A RulesRequest is a run of the command.

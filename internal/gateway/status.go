@@ -9,6 +9,7 @@ import (
 	"pinza/internal/courier"
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
+	"pinza/internal/sandbox"
 	"pinza/internal/session"
 )
 
@@ -38,12 +39,13 @@ type StatusReport struct {
 
 // An AgentStatus describes one agent.
 type AgentStatus struct {
-	ID        string   `json:"id"`
-	Default   bool     `json:"default"`
-	Model     string   `json:"model"`
-	Fallbacks []string `json:"fallbacks,omitempty"`
-	Workspace string   `json:"workspace"`
-	Skills    int      `json:"skills"` // in use
+	ID        string         `json:"id"`
+	Default   bool           `json:"default"`
+	Model     string         `json:"model"`
+	Fallbacks []string       `json:"fallbacks,omitempty"`
+	Workspace string         `json:"workspace"`
+	Skills    int            `json:"skills"` // in use
+	Sandbox   sandbox.Status `json:"sandbox"`
 }
 
 func (g *Gateway) status(ctx context.Context, _ struct{}) (StatusReport, error) {
@@ -56,7 +58,7 @@ func (g *Gateway) status(ctx context.Context, _ struct{}) (StatusReport, error) 
 	for _, id := range live.IDs() {
 		a := live.Agents[id]
 		r.Agents = append(r.Agents, AgentStatus{id, id == live.Default, a.Config.Model.Primary, a.Config.Model.Fallbacks,
-			a.Files.Dir, len(a.Skills.Catalog().InUse)})
+			a.Files.Dir, len(a.Skills.Catalog().InUse), live.settings.agent(id).Tools.Exec.Sandbox.Status()})
 	}
 	r.Encoder = g.encoderStatus(ctx)
 	var errs [3]error

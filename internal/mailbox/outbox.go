@@ -26,6 +26,7 @@ type Letter struct {
 	ReplyTo chat.Original     `json:"-"`
 	Draft   string            `json:"-"` // a message to replace with the first part
 	Sent    int               `json:"-"` // how many of its parts have been
+	Buttons []chat.Button     `json:"-"`
 }
 
 // extras is the stored form of what few letters have.
@@ -34,6 +35,7 @@ type extras struct {
 	Files   []chat.Attachment `json:"files,omitempty"`
 	ReplyTo chat.Original     `json:"replyTo,omitzero"`
 	Draft   string            `json:"draft,omitempty"`
+	Buttons []chat.Button     `json:"buttons,omitempty"`
 }
 
 // The states of a letter.
@@ -56,7 +58,7 @@ func enqueue(tx *store.Tx, l *Letter) (err error) {
 	l.ID, err = tx.Insert(`INSERT INTO outbox (inbox_id, key, channel, account, chat, thread, text, extras, created_at)
 		VALUES (nullif(?, 0), nullif(?, ''), ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		l.Answers, l.Key, l.To.Channel, l.To.Account, l.To.Chat, l.To.Thread, l.Text,
-		store.JSON{V: extras{l.Plain, l.Files, l.ReplyTo, l.Draft}}, l.Time.UnixMilli())
+		store.JSON{V: extras{l.Plain, l.Files, l.ReplyTo, l.Draft, l.Buttons}}, l.Time.UnixMilli())
 	return err
 }
 
@@ -84,7 +86,7 @@ func (o Outbox) Unsent(ctx context.Context) ([]Letter, error) {
 	return store.All(ctx, o.DB, func(row store.Row, l *Letter) error {
 		var e extras
 		err := row.Scan(&l.ID, &l.To.Channel, &l.To.Account, &l.To.Chat, &l.To.Thread, &l.Text, store.JSON{V: &e}, store.Millis{T: &l.Time}, &l.Sent)
-		l.Plain, l.Files, l.ReplyTo, l.Draft = e.Plain, e.Files, e.ReplyTo, e.Draft
+		l.Plain, l.Files, l.ReplyTo, l.Draft, l.Buttons = e.Plain, e.Files, e.ReplyTo, e.Draft, e.Buttons
 		return err
 	}, `SELECT id, channel, account, chat, thread, text, extras, created_at, parts_sent FROM outbox INDEXED BY outbox_pending
 		WHERE state = 'pending' AND channel NOT IN (?, ?) ORDER BY id`, chat.Terminal, chat.HTTP)

@@ -157,7 +157,7 @@ func finish(tx *store.Tx, head *Item, joined []int64, reply chat.Reply, letters 
 		return letters, nil
 	}
 	letter := Letter{Answers: head.ID, To: head.Message.From, Text: reply.Text, Plain: reply.Plain,
-		Files: reply.Files, ReplyTo: head.Message.Original(), Draft: head.Draft}
+		Files: reply.Files, ReplyTo: head.Message.Original(), Draft: head.Draft, Buttons: reply.Buttons}
 	err := enqueue(tx, &letter)
 	return append(letters, letter), err
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"pinza/internal/config"
 	"pinza/internal/text"
 )
 
@@ -92,27 +91,6 @@ func (c *Catalog) Folders() []string {
 		folders[i] = s.folder
 	}
 	return folders
-}
-
-// Env implements tool.Skills: what the skills in use declare, and what the
-// owner gave them.
-func (c *Catalog) Env() map[string]string {
-	env := map[string]string{}
-	for _, s := range slices.Backward(c.InUse) {
-		maps.Copy(env, c.EnvOf(s))
-	}
-	return env
-}
-
-// EnvOf returns the variables of one skill.
-func (c *Catalog) EnvOf(s *Skill) map[string]string {
-	env, entry := map[string]string{}, c.library.Config.entry(s)
-	for _, name := range slices.Concat(s.Requires.Env, slices.Collect(maps.Keys(entry.Env)), []string{s.PrimaryEnv}) {
-		if value := c.library.variable(s, entry, name); value != "" && !config.IsHostName(name) {
-			env[name] = value
-		}
-	}
-	return env
 }
 
 // Only returns the catalog of a chat that may use just the named skills. With

@@ -22,6 +22,16 @@ type Config struct {
 		MaxInPrompt    int   `key:"maxSkillsInPrompt" min:"1"`    // 0: 150
 		MaxPromptChars int   `key:"maxSkillsPromptChars" min:"1"` // 0: 5,500
 	} `key:"limits"`
+	Workshop WorkshopConfig `key:"workshop"`
+}
+
+// WorkshopConfig is the `skills.workshop` block.
+type WorkshopConfig struct {
+	Autonomous struct {
+		Mode string `key:"mode" enum:"auto,propose,off"` // off: the agent proposes only when told to
+	} `key:"autonomous"`
+	MaxPending    int `key:"maxPending" min:"1"`    // 0: 50
+	MaxSkillBytes int `key:"maxSkillBytes" min:"1"` // 0: 40,000
 }
 
 // An Entry is the owner's settings for one skill.

@@ -13,16 +13,18 @@ import (
 
 	"pinza/internal/config"
 	"pinza/internal/json5"
+	"pinza/internal/sandbox"
 )
 
 // Declared is what a skill says under metadata.pinza, or the owner says for it
 // in skills.entries.
 type Declared struct {
-	Model    string             `key:"model" json:"model,omitempty"`
-	Triggers []string           `key:"triggers" json:"triggers,omitempty"`
-	Examples []string           `key:"examples" json:"examples,omitempty"`
-	NotFor   []string           `key:"notFor" json:"notFor,omitempty"`
-	Commands map[string]Command `key:"commands" json:"commands,omitempty"`
+	Model       string              `key:"model" json:"model,omitempty"`
+	Triggers    []string            `key:"triggers" json:"triggers,omitempty"`
+	Examples    []string            `key:"examples" json:"examples,omitempty"`
+	NotFor      []string            `key:"notFor" json:"notFor,omitempty"`
+	Commands    map[string]Command  `key:"commands" json:"commands,omitempty"`
+	Permissions sandbox.Permissions `key:"permissions" json:"permissions,omitzero"`
 	// OptIn keeps the skill off until skills.entries enables it.
 	OptIn bool `key:"optIn" json:"optIn,omitempty"`
 }
@@ -57,13 +59,13 @@ type Param struct {
 }
 
 // over lays the owner's settings on a skill's own. Lists add up, and a command
-// of the same name is replaced.
+// of the same name is replaced. Permissions stay apart, as the owner's count for more.
 func (d Declared) over(base Declared) Declared {
 	commands := map[string]Command{}
 	maps.Copy(commands, base.Commands)
 	maps.Copy(commands, d.Commands)
 	return Declared{cmp.Or(d.Model, base.Model), slices.Concat(d.Triggers, base.Triggers),
-		slices.Concat(d.Examples, base.Examples), slices.Concat(d.NotFor, base.NotFor), commands, base.OptIn}
+		slices.Concat(d.Examples, base.Examples), slices.Concat(d.NotFor, base.NotFor), commands, base.Permissions, base.OptIn}
 }
 
 // readDeclared reads metadata.pinza. A command with a mistake is left out, and

@@ -19,6 +19,8 @@ func (s *scan) judge(skill, winner *Skill) {
 	switch {
 	case skill.Fault != "":
 		skill.Reason = skill.Fault
+	case skill.Quarantined:
+		skill.Reason = "quarantined: " + skill.record.Quarantine + ". If you have read it and trust it: `pinza skills trust " + skill.Name + "`"
 	case winner != nil:
 		skill.Reason = "shadowed by " + winner.Location
 	case skill.Disabled:

@@ -11,15 +11,17 @@ import (
 // A Skill is a manifest at a place, and the verdict on it.
 type Skill struct {
 	Manifest
-	Location string `json:"location"`
-	Source   string `json:"source"`
-	Eligible bool   `json:"eligible"`
-	Reason   string `json:"reason"` // why it is not in use
-	Disabled bool   `json:"disabled"`
-	Missing  Needs  `json:"missing"`
-	Command  string `json:"command,omitempty"` // without the slash
+	Location    string `json:"location"`
+	Source      string `json:"source"`
+	Eligible    bool   `json:"eligible"`
+	Reason      string `json:"reason"` // why it is not in use
+	Disabled    bool   `json:"disabled"`
+	Missing     Needs  `json:"missing"`
+	Command     string `json:"command,omitempty"` // without the slash
+	Quarantined bool   `json:"quarantined"`
 
 	folder string // with links followed
+	record Record
 }
 
 // A Library is one agent's view of the skills on disk. It reads nothing until
@@ -35,6 +37,8 @@ type Library struct {
 	// IndexFile, unless empty, keeps what was read for the next process.
 	IndexFile string
 	Prepare   func() // if not nil, runs before the first scan
+	Settle    func() // if not nil, runs before every look
+	Trust     *Trust // nil: nothing is granted or quarantined
 
 	mu      sync.Mutex
 	stamps  *disk.Stamps
@@ -44,6 +48,9 @@ type Library struct {
 
 // Catalog returns the skills as they are now. Only changed files are read again.
 func (l *Library) Catalog() *Catalog {
+	if l.Settle != nil {
+		l.Settle()
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.catalog == nil && l.Prepare != nil {
@@ -68,11 +75,12 @@ func (s *scan) run() *Catalog {
 	for _, root := range s.library.Roots {
 		s.walkRoot(root)
 	}
+	s.loadRecords()
 	c := &Catalog{library: s.library, All: s.skills}
 	winners := map[string]*Skill{}
 	for _, skill := range s.skills {
 		winner := winners[skill.Name]
-		if winner == nil && skill.Fault == "" {
+		if winner == nil && skill.Fault == "" && !skill.Quarantined {
 			winners[skill.Name] = skill
 		}
 		if s.judge(skill, winner); skill.Eligible {

@@ -30,7 +30,7 @@ func (c *Catalog) Naming(path, workspace string) *tool.Named {
 			// A path into its own folder may be from where the skill was before.
 			return disk.Within(s.folder, path) || disk.Real(disk.Abs(dir, typed)) == path || disk.Real(disk.Abs(workspace, typed)) == path
 		}) {
-			return &tool.Named{Dir: dir, Text: expand(body), Env: c.EnvOf(s)}
+			return &tool.Named{Dir: dir, Text: expand(body)}
 		}
 	}
 	return nil

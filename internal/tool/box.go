@@ -128,7 +128,17 @@ func (b *Box) run(ctx context.Context, scope *Scope, call chat.Call) Result {
 	if err != nil {
 		return Errorf("%v.", err)
 	}
-	return t.Run(ctx, scope, args)
+	var result Result
+	need := &Need{Shown: t.Name + " " + string(args), Why: ByPolicy, Always: []string{"tool " + t.Name}}
+	if t.Group != finderGroup && t.matches(b.policy.AskBefore()) && !scope.Approves(need) {
+		result = need.Result()
+	} else {
+		result = t.Run(ctx, scope, args)
+	}
+	if result.Need != nil && result.Need.Call.Name == "" {
+		result.Need.Call = chat.Call{Name: t.Name, Args: string(args)}
+	}
+	return result
 }
 
 // unknown answers a call to no tool. Small models call a skill as if it were

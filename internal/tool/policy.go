@@ -18,6 +18,8 @@ type Rules struct {
 	Deny      []string `key:"deny"`      // always wins
 	Grant     []string `key:"grant"`     // tools that people other than the owner get in full
 	Pin       []string `key:"pin"`       // rare tools to offer in every request
+	// AskBefore names the tools and the commands that wait for the owner's approval.
+	AskBefore []string `key:"askBefore"`
 }
 
 // Validate implements config.Validator.
@@ -63,6 +65,14 @@ func (p Policy) names(t *Tool) bool {
 
 func (p Policy) denies(t *Tool) bool {
 	return slices.ContainsFunc(p, func(r Rules) bool { return t.matches(r.Deny) })
+}
+
+// AskBefore returns what any level asks about.
+func (p Policy) AskBefore() (all []string) {
+	for _, r := range p {
+		all = append(all, r.AskBefore...)
+	}
+	return all
 }
 
 func (p Policy) pins(t *Tool) bool {

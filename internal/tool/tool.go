@@ -53,6 +53,8 @@ type Scope struct {
 	Skills    Skills
 	Turn      Turn
 	Chat      Chat // nil if the turn can send nothing
+	// Approved are the keys of the needs that the owner has met for this call.
+	Approved []string
 	// MaxTokens is the room for one result, and MaxSkillTokens that for a
 	// skill's instructions, which are useless in part. 0 is no limit.
 	MaxTokens, MaxSkillTokens int
@@ -64,18 +66,17 @@ type Skills interface {
 	Folders() []string
 	// Instructions returns the skill whose file is at path, or that has that name.
 	Instructions(pathOrName string) (name, text string, ok bool)
-	// Env returns the variables that the skills' commands need.
-	Env() map[string]string
+	// Grant returns what the commands of the skill in use with that name may use, or nil.
+	Grant(name string) *Grant
+	// Holding is Grant for the skill, in use or not, whose folder holds a path.
+	Holding(path string) *Grant
 	// Naming returns the skill whose instructions name the script at path, with
 	// links followed, or nil.
 	Naming(path, workspace string) *Named
 }
 
 // Named is the skill that names a script.
-type Named struct {
-	Dir, Text string
-	Env       map[string]string
-}
+type Named struct{ Dir, Text string }
 
 // Chat lets a tool, and the scripts that it starts, send messages in mid-turn.
 type Chat interface {
@@ -99,6 +100,8 @@ type Message struct {
 type Turn interface {
 	Status() string
 	SetModel(name string) error
+	Stance() Stance
+	Allows(rule string) bool
 }
 
 // A Result is what a call gives back.
@@ -108,6 +111,8 @@ type Result struct {
 	Images  []chat.Attachment
 	// Reply makes Text the answer to the user, and ends the turn.
 	Reply bool
+	// Need, if not nil, ends the turn with a question for the owner.
+	Need *Need
 	// Skill names the skill whose instructions Text holds.
 	Skill string
 	// File is where Text can be read again, from line FirstLine, if it is cut.
@@ -123,6 +128,9 @@ func Textf(format string, args ...any) Result { return Result{Text: fmt.Sprintf(
 func Errorf(format string, args ...any) Result {
 	return Result{Text: "Error: " + fmt.Sprintf(format, args...), IsError: true}
 }
+
+// HasOutside reports whether a text holds what Outside marked.
+func HasOutside(text string) bool { return strings.Contains(text, "<outside_text>") }
 
 // Outside marks text that a stranger wrote, in a way that it cannot undo.
 func Outside(text string) string {

@@ -30,6 +30,9 @@ const (
 // edit spoils as little as it can of a server's prompt cache.
 var names = []string{"AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md", "USER.md", "HEARTBEAT.md", Bootstrap, Memory}
 
+// Instructions returns the names of the files that tell an agent who it is and what to do.
+func Instructions() []string { return slices.Clip(names[:slices.Index(names, Memory)]) }
+
 //go:embed starter
 var starter embed.FS
 

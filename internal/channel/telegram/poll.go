@@ -63,7 +63,7 @@ func (b *Bot) poll(ctx context.Context, sink channel.Sink, seconds int) (n int, 
 		Offset  int64    `json:"offset,omitempty"`
 		Timeout int      `json:"timeout"`
 		Allowed []string `json:"allowed_updates"`
-	}{b.offset, seconds, []string{"message"}}, &updates)
+	}{b.offset, seconds, []string{"message", "callback_query"}}, &updates)
 	if err != nil || len(updates) == 0 {
 		return 0, err
 	}
@@ -75,6 +75,9 @@ func (b *Bot) poll(ctx context.Context, sink channel.Sink, seconds int) (n int, 
 	}
 	if err := sink.Receive(batch...); err != nil {
 		return 0, fmt.Errorf("store messages: %w", err)
+	}
+	for _, u := range updates {
+		b.acknowledge(ctx, u.Press)
 	}
 	if next := updates[len(updates)-1].ID + 1; next != b.offset {
 		b.offset, b.updated, n = next, time.Now(), len(updates)

@@ -11,15 +11,16 @@ import (
 
 // A request has the parameters of all the methods that write to a chat.
 type request struct {
-	Chat      any      `json:"chat_id"` // a number, or an @name
-	Thread    int64    `json:"message_thread_id,omitempty"`
-	MessageID int64    `json:"message_id,omitempty"`
-	Text      string   `json:"text,omitempty"`
-	Caption   string   `json:"caption,omitempty"`
-	ParseMode string   `json:"parse_mode,omitempty"`
-	Action    string   `json:"action,omitempty"`
-	ReplyTo   replyTo  `json:"reply_parameters,omitzero"`
-	Preview   previews `json:"link_preview_options,omitzero"`
+	Chat      any       `json:"chat_id"` // a number, or an @name
+	Thread    int64     `json:"message_thread_id,omitempty"`
+	MessageID int64     `json:"message_id,omitempty"`
+	Text      string    `json:"text,omitempty"`
+	Caption   string    `json:"caption,omitempty"`
+	ParseMode string    `json:"parse_mode,omitempty"`
+	Action    string    `json:"action,omitempty"`
+	ReplyTo   replyTo   `json:"reply_parameters,omitzero"`
+	Preview   previews  `json:"link_preview_options,omitzero"`
+	Buttons   *keyboard `json:"reply_markup,omitempty"`
 }
 
 type replyTo struct {
@@ -70,7 +71,7 @@ func (b *Bot) Send(ctx context.Context, out channel.Outgoing) (string, error) {
 // persist makes a request with the text of out. It follows a group that has
 // become a supergroup, and falls back to plain text if the markup is rejected.
 func persist(r request, out channel.Outgoing, attempt func(request) error) error {
-	if r.Text = out.Text; r.Text != "" {
+	if r.Text, r.Buttons = out.Text, keyboardOf(out.Buttons); r.Text != "" {
 		r.ParseMode = "HTML"
 	}
 	err := attempt(r)

@@ -19,6 +19,7 @@ const generalTopic = "1"
 type update struct {
 	ID      int64    `json:"update_id"`
 	Message *message `json:"message"`
+	Press   *press   `json:"callback_query"`
 }
 
 type message struct {
@@ -93,7 +94,7 @@ type file struct {
 
 // incoming translates an update, unless nobody said anything in it.
 func (b *Bot) incoming(u update) (in channel.Incoming, ok bool) {
-	m := u.Message
+	m := cmp.Or(u.Message, u.Press.typed())
 	if m == nil {
 		return in, false
 	}

@@ -65,12 +65,12 @@ func (f Files) Attach(ctx context.Context, scope *tool.Scope, source string, fro
 	info, err := os.Stat(resolved)
 	fresh := err == nil && info.ModTime().After(from.Since.Add(-2*time.Second)) // some file systems round
 	if fresh {
-		f.Readable = append(slices.Clip(f.Readable), os.TempDir())
+		f.Bounds.Readable = append(slices.Clip(f.Bounds.Readable), os.TempDir())
 	}
 	if !scope.Caller.Owner {
 		ext, skills := strings.ToLower(filepath.Ext(resolved)), scope.Skills.Folders()
 		notes := ext == ".md" && within([]string{scope.Workspace}, resolved)
-		made := fresh && from.Printed && !notes && within(append(skills, scope.Workspace, os.TempDir()), resolved)
+		made := fresh && from.Printed && !notes && within(append(skills, scope.Workspace, os.TempDir(), f.Bounds.Temp), resolved)
 		if !made && (!within(skills, resolved) || !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, ext)) {
 			return chat.Attachment{}, errors.New("only the owner can be sent a file that no skill has just made")
 		}

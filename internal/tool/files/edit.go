@@ -44,12 +44,7 @@ func (f Files) edit(_ context.Context, scope *tool.Scope, a editArgs) tool.Resul
 	if a.OldText != "" || len(a.Edits) == 0 {
 		a.Edits = append(a.Edits, replacement{a.OldText, a.NewText})
 	}
-	p, err := f.reach(scope, a.Path, true)
-	if err != nil {
-		return tool.Errorf("%v.", err)
-	}
-	defer p.root.Close()
-	data, err := p.read()
+	data, err := f.load(scope, a.Path)
 	if err != nil {
 		return tool.Errorf("%v.", err)
 	}
@@ -59,10 +54,7 @@ func (f Files) edit(_ context.Context, scope *tool.Scope, a editArgs) tool.Resul
 			return tool.Errorf("edit %d: %v. Nothing was changed.", i+1, err)
 		}
 	}
-	if err := p.write(encoding.Encode(content)); err != nil {
-		return tool.Errorf("%v.", err)
-	}
-	return tool.Textf("Made %d edit(s) in %s.", len(a.Edits), p.path)
+	return f.store(scope, a.Path, encoding.Encode(content), fmt.Sprintf("Made %d edit(s) in", len(a.Edits)))
 }
 
 func (r replacement) apply(content string) (string, error) {

@@ -29,8 +29,8 @@ type Config struct {
 // Files is the reach of one agent's file tools.
 type Files struct {
 	Config
-	StateDir string   // closed, but for the folders named here
-	Readable []string // Pinza's folders that an agent may read
+	Bounds   tool.Bounds
+	Workshop tool.Workshop
 	Media    media.Folder
 	Web      func() *http.Client // for a file to attach that is given as a URL
 }
@@ -50,14 +50,19 @@ type place struct {
 	path string
 }
 
+func resolve(scope *tool.Scope, path string) string {
+	return disk.Real(disk.Abs(scope.Workspace, strings.TrimSpace(path)))
+}
+
 // reach resolves a path and checks it. Close the place's root after use.
 func (f Files) reach(scope *tool.Scope, path string, write bool) (place, error) {
 	asked := disk.Abs(scope.Workspace, strings.TrimSpace(path))
 	resolved := disk.Real(asked)
-	state := disk.Real(f.StateDir)
+	// /proc would show Pinza's own environment and open files.
+	closed := slices.DeleteFunc(append(f.Bounds.Secrets(), "/proc", "/dev"), func(dir string) bool { return !disk.Within(dir, resolved) })
 	for _, dir := range f.folders(scope, write) {
-		// A folder around the state folder does not open it.
-		if !disk.Within(dir, resolved) || disk.Within(state, resolved) && disk.Within(dir, state) {
+		// A folder around a closed one does not open it.
+		if !disk.Within(dir, resolved) || slices.ContainsFunc(closed, func(c string) bool { return c != dir && disk.Within(dir, c) }) {
 			continue
 		}
 		if info, err := os.Stat(dir); err != nil && write {
@@ -69,8 +74,8 @@ func (f Files) reach(scope *tool.Scope, path string, write bool) (place, error) 
 		root, err := os.OpenRoot(dir)
 		return place{root, name, asked}, err
 	}
-	if disk.Within(state, resolved) {
-		return place{}, fmt.Errorf("%s is refused: it is outside the workspace, among Pinza's own files", path)
+	if len(closed) > 0 {
+		return place{}, fmt.Errorf("%s is refused: it is outside the workspace, among credentials or Pinza's own files", path)
 	}
 	setting := "tools.fs.allowRead"
 	if write {
@@ -80,20 +85,25 @@ func (f Files) reach(scope *tool.Scope, path string, write bool) (place, error) 
 }
 
 func (f Files) folders(scope *tool.Scope, write bool) []string {
-	dirs := append([]string{scope.Workspace}, f.AllowWrite...)
-	if !write {
-		dirs = slices.Concat(dirs, f.AllowRead, f.Readable)
+	b, workspace := f.Bounds, disk.Real(scope.Workspace)
+	readable, writable := b.Open(b.Read, workspace, true), append(b.Open(b.Write, workspace, true), workspace, disk.Real(b.Temp))
+	if shared := b.SharedTemp(); shared != "" {
+		writable = append(writable, shared)
+	}
+	if grant := scope.Skills.Grant(scope.Stance().Skill); grant != nil && scope.Caller.Owner {
+		r, w := b.Granted(grant)
+		readable, writable = append(readable, r...), append(writable, w...)
 	}
 	if f.WorkspaceOnly != nil && !*f.WorkspaceOnly {
-		dirs = append(dirs, "/")
+		writable = append(writable, "/")
 	}
-	for i, dir := range dirs {
-		dirs[i] = disk.Real(disk.Abs(scope.Workspace, dir))
+	if write {
+		return writable
 	}
-	if !write {
-		dirs = append(dirs, scope.Skills.Folders()...)
+	for _, dir := range b.Readable {
+		readable = append(readable, disk.Real(dir))
 	}
-	return dirs
+	return slices.Concat(writable, readable, scope.Skills.Folders())
 }
 
 func (p place) read() ([]byte, error) {

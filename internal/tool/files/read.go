@@ -37,6 +37,9 @@ func (f Files) read(ctx context.Context, scope *tool.Scope, a readArgs) tool.Res
 	if name, instructions, ok := scope.Skills.Instructions(disk.Abs(scope.Workspace, a.Path)); ok && a.Offset <= 1 {
 		return tool.Result{Text: instructions, Skill: name}
 	}
+	if draft, ok := f.Workshop.Draft(resolve(scope, a.Path)); ok {
+		return selectLines(text.Clean(draft), disk.Abs(scope.Workspace, a.Path), max(a.Offset, 1), a.Limit)
+	}
 	p, err := f.reach(scope, a.Path, false)
 	if err != nil {
 		return tool.Errorf("%v.", err)

@@ -6,17 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"pinza/internal/config"
 	"pinza/internal/disk"
+	"pinza/internal/sandbox"
 	"pinza/internal/tool"
 )
 
@@ -25,13 +22,16 @@ const MaxReplyBytes = 256 << 10
 
 // Config is the `tools.exec` block.
 type Config struct {
-	// Mode deny runs nothing and full, the default, anything. The others run
-	// only SafeBins.
-	Mode        string         `key:"mode" enum:"deny,allowlist,ask,auto,full"`
-	SafeBins    []string       `key:"safeBins"`
-	Host        string         `key:"host" enum:"auto,gateway,sandbox,node"`
-	Timeout     config.Seconds `key:"timeoutSeconds" min:"1"` // 0: half an hour
-	PathPrepend []string       `key:"pathPrepend"`
+	// Mode deny runs nothing and full, the default, anything. What is not listed
+	// is refused by allowlist, and put to the owner by ask and auto.
+	Mode            string         `key:"mode" enum:"deny,allowlist,ask,auto,full"`
+	SafeBins        []string       `key:"safeBins"`
+	Host            string         `key:"host" enum:"auto,gateway,sandbox,node"`
+	Timeout         config.Seconds `key:"timeoutSeconds" min:"1"` // 0: half an hour
+	PathPrepend     []string       `key:"pathPrepend"`
+	Allowlist       []Allowed      `key:"allowlist"`
+	Sandbox         sandbox.Config `key:"sandbox"`
+	ApprovalTimeout config.Seconds `key:"approvalTimeoutSeconds" min:"1"` // 0: half an hour
 }
 
 // Path returns the folders in which commands are looked for.
@@ -47,6 +47,11 @@ func (c Config) Path(inherited string) []string {
 type Shell struct {
 	Config
 	Env       map[string]string // without secrets
+	Vars      map[string]string // those of them that the owner set for Pinza
+	Getenv    func(string) string
+	AskBefore []string
+	Bounds    tool.Bounds
+	Workshop  tool.Workshop
 	Processes *Processes
 	// Bin, if not nil, returns the folder in which scripts find Pinza itself.
 	Bin func() string
@@ -88,21 +93,29 @@ func (s Shell) execTool() *tool.Tool {
 }
 
 func (s Shell) exec(ctx context.Context, scope *tool.Scope, a execArgs) tool.Result {
-	if why := s.refusal(a); why != "" {
-		return tool.Errorf("exec is not allowed: %s.", why)
+	dir := disk.Abs(scope.Workspace, a.Workdir)
+	if strings.TrimSpace(a.Command) == "" {
+		return tool.Errorf("the command is empty.")
+	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return tool.Errorf("workdir %s is not a folder; leave it out to use the workspace.", dir)
 	}
-	cmd, err := s.command(scope, a)
-	if err != nil {
-		return tool.Errorf("%v.", err)
+	for name := range a.Env {
+		if config.IsHostName(name) || strings.ContainsAny(name, "=%") {
+			return tool.Errorf("env may not set %s.", name)
+		}
 	}
-	return s.run(ctx, scope, a, cmd)
+	return s.run(ctx, scope, a, shellLaunch(scope, a.Command, dir, a.Env))
 }
 
-func (s Shell) run(ctx context.Context, scope *tool.Scope, a execArgs, cmd *exec.Cmd) tool.Result {
+func (s Shell) run(ctx context.Context, scope *tool.Scope, a execArgs, l *launch) tool.Result {
 	sentBefore := sent(scope)
-	timeout := cmp.Or(config.Seconds(max(a.TimeoutSeconds, 0)), s.Timeout, 1800).Duration()
-	p, err := s.Processes.start(scope.Session, a.Command, cmd, timeout, a.Background)
-	if err != nil {
+	l.timeout, l.interactive = cmp.Or(config.Seconds(max(a.TimeoutSeconds, 0)), s.Timeout, 1800).Duration(), a.Background
+	p, err := s.start(scope, l)
+	if need, ok := errors.AsType[*tool.Need](err); ok {
+		return need.Result()
+	} else if why, ok := errors.AsType[refusal](err); ok {
+		return tool.Errorf("exec is not allowed: %s.", string(why))
+	} else if err != nil {
 		return tool.Errorf("%v.", err)
 	}
 	var yield <-chan time.Time // a reply is waited for, however long it takes
@@ -119,15 +132,28 @@ func (s Shell) run(ctx context.Context, scope *tool.Scope, a execArgs, cmd *exec
 	case <-p.done:
 	}
 	s.Processes.forget(p.id)
-	spoke := sent(scope) > sentBefore
-	if a.Reply && !p.failed && spoke {
+	spoke, answers := sent(scope) > sentBefore, a.Reply && !p.failed && p.held == ""
+	if answers && spoke {
 		return tool.Result{Reply: true} // what else it printed is its log
-	} else if a.Reply && !p.failed {
-		return reply(p)
+	} else if answers {
+		return s.explain(p, reply(p))
 	}
-	result := p.result(p.output.news())
+	result := s.explain(p, p.result(p.output.news()))
 	if spoke {
 		result.Text += "\n[The command sent its own message to this chat. Do not repeat it; if you have nothing to add, answer NO_REPLY.]"
+	}
+	return result
+}
+
+// explain adds to a finished command's result what Pinza kept it from.
+func (s Shell) explain(p *process, result tool.Result) tool.Result {
+	if result.Need = p.need; p.held != "" {
+		result.Text += "\n[" + p.held + "]"
+	}
+	if err := s.denial(p); err != nil && !result.Reply {
+		result.Text += "\n[Note: " + err.Error() + "]"
+	} else if p.keptFromDeleting() && p.need == nil {
+		result.Need = p.launch.need(keptFromDeleting)
 	}
 	return result
 }
@@ -137,58 +163,6 @@ func sent(scope *tool.Scope) int {
 		return 0
 	}
 	return scope.Chat.Sent()
-}
-
-func (s Shell) refusal(a execArgs) string {
-	switch {
-	case s.Mode == "deny":
-		return "tools.exec.mode is deny"
-	case s.Host == "sandbox" || s.Host == "node":
-		return "tools.exec.host is " + s.Host + ", and Pinza runs commands only on the gateway"
-	case s.Mode != "" && s.Mode != "full" && (len(a.Env) > 0 || !runsOnly(a.Command, s.SafeBins)):
-		return "tools.exec.mode is " + s.Mode + ", so only plain calls of the programs in tools.exec.safeBins run"
-	}
-	return ""
-}
-
-func (s Shell) command(scope *tool.Scope, a execArgs) (*exec.Cmd, error) {
-	if strings.TrimSpace(a.Command) == "" {
-		return nil, errors.New("the command is empty")
-	}
-	dir := disk.Abs(scope.Workspace, a.Workdir)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("workdir %s is not a folder; leave it out to use the workspace", dir)
-	}
-	env := scope.Skills.Env()
-	maps.Copy(env, s.Env)
-	for name, value := range a.Env {
-		if config.IsHostName(name) {
-			return nil, fmt.Errorf("env may not set %s", name)
-		}
-		env[name] = value
-	}
-
-	program, err := exec.LookPath("bash") // what skills are written for
-	if err != nil {
-		program = "/bin/sh"
-	}
-	return s.place(exec.Command(program, "-c", a.Command), scope, dir, env), nil
-}
-
-// place gives a command its folder and its environment.
-func (s Shell) place(cmd *exec.Cmd, scope *tool.Scope, dir string, env map[string]string) *exec.Cmd {
-	path := s.Path(env["PATH"])
-	if s.Bin != nil {
-		path = slices.Insert(path, len(s.PathPrepend), s.Bin())
-	}
-	if scope.Chat != nil {
-		maps.Copy(env, scope.Chat.ScriptEnv())
-	}
-	env["PATH"], env["PWD"], cmd.Dir = strings.Join(path, string(filepath.ListSeparator)), dir, dir
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		cmd.Env = append(cmd.Env, name+"="+env[name])
-	}
-	return cmd
 }
 
 func reply(p *process) tool.Result {

@@ -47,7 +47,9 @@ func (s Shell) process(ctx context.Context, scope *tool.Scope, a processArgs) to
 		// Waiting here costs nothing, and each poll costs a model call.
 		select {
 		case <-p.done:
-			return tool.Result{Text: p.output.news() + "\n(" + p.status + ")", IsError: p.failed}
+			result := s.explain(p, tool.Result{Text: p.output.news() + "\n(" + p.status + ")", IsError: p.failed})
+			result.Need = p.need // only exec can run the command again
+			return result
 		case <-ctx.Done():
 		case <-time.After(time.Duration(min(cmp.Or(max(a.Timeout, 0), 10_000), 120_000)) * time.Millisecond):
 		}
@@ -71,7 +73,7 @@ func (s Shell) process(ctx context.Context, scope *tool.Scope, a processArgs) to
 func list(processes []*process) string {
 	var lines []string
 	for _, p := range processes {
-		lines = append(lines, fmt.Sprintf("%s: %s (%s)", p.id, text.Line(p.command, 80), p.state()))
+		lines = append(lines, fmt.Sprintf("%s: %s (%s)", p.id, text.Line(p.launch.command, 80), p.state()))
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "No command is running.")
 }

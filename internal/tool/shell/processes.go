@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"pinza/internal/sandbox"
 	"pinza/internal/tool"
 )
 
@@ -31,33 +32,37 @@ const (
 type Processes struct {
 	mu      sync.Mutex
 	all     []*process
+	left    []*leftovers
 	counter int
 }
 
 type process struct {
-	id, session, command string
-	started              time.Time
-	pid                  int
-	stdin                *os.File // nil unless started in the background
-	output, stdout       output
+	id, session    string
+	launch         *launch
+	started        time.Time
+	pid            int
+	stdin          *os.File // nil unless started in the background
+	output, stdout output
 
 	killed sync.Once
 	reason chan string // why it was killed, if it was
 
 	done   chan struct{}
-	status string // set when done
+	status string // this and the rest are set when done
 	failed bool
+	held   string     // what the workshop took out of its hands
+	need   *tool.Need // and the part of that which the owner can approve
 }
 
-func (ps *Processes) start(session, command string, cmd *exec.Cmd, timeout time.Duration, interactive bool) (*process, error) {
+func (ps *Processes) start(session string, l *launch, cmd *exec.Cmd, method sandbox.Method, watch tool.Watch) (_ *process, err error) {
 	if len(slices.DeleteFunc(ps.of(session), (*process).finished)) >= MaxProcesses {
 		return nil, fmt.Errorf("%d commands are running already; kill some with process", MaxProcesses)
 	}
-	p := &process{session: session, command: command, started: time.Now(), done: make(chan struct{}), reason: make(chan string, 1)}
+	p := &process{session: session, launch: l, started: time.Now(), done: make(chan struct{}), reason: make(chan string, 1)}
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&p.output, &p.stdout), &p.output
 	cmd.SysProcAttr = ownSession()
 	cmd.WaitDelay = 200 * time.Millisecond // a daemon that it starts may hold the pipes for good
-	if interactive {
+	if l.interactive {
 		r, w, err := os.Pipe()
 		if err != nil {
 			return nil, err
@@ -65,7 +70,13 @@ func (ps *Processes) start(session, command string, cmd *exec.Cmd, timeout time.
 		defer r.Close()
 		cmd.Stdin, p.stdin = r, w
 	}
-	if err := cmd.Start(); err != nil {
+	var cell sandbox.Cell = noCell{}
+	if l.policy != nil {
+		cell, err = sandbox.Start(method, cmd, *l.policy)
+	} else {
+		err = cmd.Start()
+	}
+	if err != nil {
 		_ = p.stdin.Close()
 		return nil, err
 	}
@@ -77,25 +88,26 @@ func (ps *Processes) start(session, command string, cmd *exec.Cmd, timeout time.
 	p.id = "p" + strconv.Itoa(ps.counter)
 	ps.all = append(ps.all, p)
 	go func() {
-		p.wait(cmd, timeout)
+		ps.vacate(p, cell, watch, p.wait(cmd))
+		close(p.done)
 		id := p.id // the timer must not keep the output alive
 		time.AfterFunc(finishedLife, func() { ps.forget(id) })
 	}()
 	return p, nil
 }
 
-func (p *process) wait(cmd *exec.Cmd, timeout time.Duration) {
-	defer close(p.done)
-	timer := time.AfterFunc(timeout, func() { p.kill("timed out after " + timeout.String()) })
+func (p *process) wait(cmd *exec.Cmd) (killed bool) {
+	timer := time.AfterFunc(p.launch.timeout, func() { p.kill("timed out after " + p.launch.timeout.String()) })
 	err := cmd.Wait()
 	timer.Stop()
 	_ = p.stdin.Close()
 	select {
 	case p.status = <-p.reason:
-		p.failed = true
+		p.failed, killed = true, true
 	default:
 		p.status, p.failed = cmd.ProcessState.String(), err != nil && !errors.Is(err, exec.ErrWaitDelay)
 	}
+	return killed
 }
 
 func (p *process) finished() bool {
@@ -153,7 +165,7 @@ func (ps *Processes) stop(session string) int {
 		killing.Go(func() { p.kill("stopped") })
 	}
 	killing.Wait()
-	return len(running)
+	return len(running) + ps.clear(session)
 }
 
 // Close kills every command.

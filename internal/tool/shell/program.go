@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -21,7 +20,7 @@ import (
 type Program struct {
 	Argv    []string
 	Dir     string
-	Env     map[string]string
+	Grant   *tool.Grant    // nil if it belongs to no skill
 	Timeout config.Seconds // 0: five minutes
 }
 
@@ -29,17 +28,11 @@ type Program struct {
 var ErrTimeout = errors.New("timed out")
 
 // Run returns what a program printed. Its error ends with the last line of the
-// program's own complaint.
+// program's own complaint, or is a *tool.Need.
 func (s Shell) Run(ctx context.Context, scope *tool.Scope, program Program) (stdout string, err error) {
-	if why := s.refusal(execArgs{Command: program.Argv[0]}); why != "" {
-		return "", errors.New("it is not allowed: " + why)
-	}
-	maps.Copy(program.Env, s.Env)
-	cmd := s.place(&exec.Cmd{Args: program.Argv}, scope, program.Dir, program.Env)
-	if cmd.Path = find(program.Argv[0], program.Dir, program.Env["PATH"]); cmd.Path == "" {
-		return "", fmt.Errorf("%s is not on PATH", program.Argv[0])
-	}
-	p, err := s.Processes.start(scope.Session, strings.Join(program.Argv, " "), cmd, cmp.Or(program.Timeout, 300).Duration(), false)
+	l := programLaunch(scope, program.Argv, program.Dir, program.Grant)
+	l.timeout = cmp.Or(program.Timeout, 300).Duration()
+	p, err := s.start(scope, l)
 	if err != nil {
 		return "", err
 	}
@@ -54,6 +47,10 @@ func (s Shell) Run(ctx context.Context, scope *tool.Scope, program Program) (std
 	switch last := strings.TrimSpace(text.Tail(p.output.all(), 2000)); {
 	case strings.HasPrefix(p.status, ErrTimeout.Error()):
 		return "", ErrTimeout
+	case (p.failed || stdout == "") && s.denial(p) != nil:
+		return "", s.denial(p)
+	case p.failed && p.keptFromDeleting():
+		return "", l.need(keptFromDeleting)
 	case p.failed:
 		return "", errors.New(strings.TrimSuffix(p.status+": "+text.Line(last[strings.LastIndex(last, "\n")+1:], 200), ": "))
 	case len(stdout) > MaxReplyBytes:
@@ -63,11 +60,10 @@ func (s Shell) Run(ctx context.Context, scope *tool.Scope, program Program) (std
 }
 
 // find looks for a program on the command's own PATH, not on Pinza's.
-func find(name, dir, path string) string {
+func find(name, dir string, dirs []string) string {
 	if strings.Contains(name, "/") {
 		return disk.Abs(dir, name)
 	}
-	dirs := filepath.SplitList(path)
 	if i := slices.IndexFunc(dirs, func(dir string) bool { _, err := exec.LookPath(filepath.Join(dir, name)); return err == nil }); i >= 0 {
 		return filepath.Join(dirs[i], name)
 	}

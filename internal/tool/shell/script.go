@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,18 +44,15 @@ var (
 // runScript is exec for people other than the owner: one script that a skill
 // names, with arguments, and with no shell in between.
 func (s Shell) runScript(ctx context.Context, scope *tool.Scope, a execArgs) tool.Result {
-	if why := s.refusal(a); why != "" {
-		return tool.Errorf("exec is not allowed: %s.", why)
-	}
-	cmd, err := s.scriptCommand(scope, a)
+	l, err := s.scriptLaunch(scope, a)
 	if err != nil {
 		return tool.Errorf("exec is not allowed like this for someone who is not the owner: %v.", err)
 	}
 	a.Background, a.wait, a.TimeoutSeconds = false, true, float64(min(cmp.Or(s.Timeout, guestSeconds), guestSeconds))
-	return s.run(ctx, scope, a, cmd)
+	return s.run(ctx, scope, a, l)
 }
 
-func (s Shell) scriptCommand(scope *tool.Scope, a execArgs) (*exec.Cmd, error) {
+func (s Shell) scriptLaunch(scope *tool.Scope, a execArgs) (*launch, error) {
 	words, err := plainWords(a.Command)
 	if err != nil {
 		return nil, err
@@ -76,9 +72,7 @@ func (s Shell) scriptCommand(scope *tool.Scope, a execArgs) (*exec.Cmd, error) {
 		if own := []string{scope.Workspace, skill.Dir, filepath.Dir(script)}; !slices.ContainsFunc(own, func(d string) bool { return disk.Real(d) == disk.Real(dir) }) {
 			return nil, errors.New("workdir may be the workspace or the skill's folder")
 		}
-		maps.Copy(skill.Env, s.Env)
-		argv := slices.Concat(start, []string{script}, words[at+1:])
-		return s.place(exec.Command(argv[0], argv[1:]...), scope, dir, skill.Env), nil
+		return programLaunch(scope, slices.Concat(start, []string{script}, words[at+1:]), dir, scope.Skills.Holding(disk.Real(skill.Dir))), nil
 	}
 	return nil, errNotAScript
 }

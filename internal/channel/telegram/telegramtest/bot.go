@@ -82,9 +82,11 @@ func (s *Server) nextID() int64 {
 	return s.lastID
 }
 
-func (b *Bot) push(message Object) {
+func (b *Bot) push(message Object) { b.pushUpdate("message", message) }
+
+func (b *Bot) pushUpdate(kind string, content Object) {
 	b.last++
-	b.updates = append(b.updates, Object{"update_id": b.last, "message": message})
+	b.updates = append(b.updates, Object{"update_id": b.last, kind: content})
 	close(b.server.changed)
 	b.server.changed = make(chan struct{})
 }

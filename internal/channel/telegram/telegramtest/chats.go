@@ -22,6 +22,7 @@ type Posted struct {
 	Photo    bool
 	File     File
 	ReplyTo  int64
+	Buttons  map[string]string // each one's data, by its label
 	Edits    int
 	Time     time.Time
 
@@ -125,7 +126,7 @@ func (s *Server) setText(p *Posted, call Call) *Fault {
 	case strings.TrimSpace(text) == "" && p.File.Name == "":
 		fault = badRequest("message text is empty")
 	default:
-		p.Text, p.HTML = text, html
+		p.Text, p.HTML, p.Buttons = text, html, buttonsOf(call)
 		return nil
 	}
 	s.t.Errorf("%s: %s\n%.500s", call.Method, fault.Description, cmp.Or(html, text))

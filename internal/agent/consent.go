@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"pinza/internal/chat"
+	"pinza/internal/model"
+	"pinza/internal/text"
+	"pinza/internal/tool"
+)
+
+// Approvals is a turn's way to the owner.
+type Approvals interface {
+	// Ask stores a request, and returns the reply that the turn ends with.
+	Ask(*tool.Need, chat.Approved) (chat.Reply, error)
+	// Allows reports whether the owner has said "always" to a rule.
+	Allows(rule string) bool
+}
+
+// Allows implements tool.Turn.
+func (r *run) Allows(rule string) bool { return r.Approvals != nil && r.Approvals.Allows(rule) }
+
+// Stance implements tool.Turn.
+func (r *run) Stance() tool.Stance {
+	return tool.Stance{Skill: r.reply.Skill, Earlier: r.Session.Skill, Wary: r.wary(), Keep: r.toldToKeep()}
+}
+
+// wary reports whether anything in the turn was written by someone other than the owner.
+func (r *run) wary() bool {
+	if m := r.Message; !m.Sender.Owner || m.Post.Forward != "" || m.Post.Files != nil || m.Approved != nil {
+		return true
+	}
+	fetches := func(c chat.Call) bool {
+		return c.Name != "write" && c.Name != "edit" && strings.Contains(c.Args, "://")
+	}
+	return slices.ContainsFunc(r.Session.Turn(r.Turn.ID), func(e chat.Entry) bool {
+		grant := r.skills.Grant(e.Skill)
+		return tool.HasOutside(e.Text) || slices.ContainsFunc(e.Calls, fetches) || grant != nil && grant.Foreign
+	})
+}
+
+// toldToKeep reports whether the owner has forbidden deleting in this conversation.
+func (r *run) toldToKeep() bool {
+	return slices.ContainsFunc(r.Session.Rules, forbidsDeleting) ||
+		slices.ContainsFunc(r.Session.Entries, func(e chat.Entry) bool { return slices.ContainsFunc(e.Rules, forbidsDeleting) })
+}
+
+var (
+	deletingMarks = []string{" delet", " remov", " eras", " rm ", " borr", " elimin", "删"}
+	askingMarks   = []string{" nothing ", " never ", " not ", " don t ", " dont ", " ask ", " approv", " permission ", " without ",
+		" no ", " nada ", " nunca ", " pregunt", " aprueb", " permiso ", "不", "别", "禁止", "批准", "同意"}
+)
+
+func forbidsDeleting(rule string) bool {
+	words := " " + strings.Join(text.Words(rule), " ") + " " + rule
+	has := func(mark string) bool { return strings.Contains(words, mark) }
+	return slices.ContainsFunc(deletingMarks, has) && slices.ContainsFunc(askingMarks, has)
+}
+
+func (s *step) waits() bool {
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	return s.asked
+}
+
+// askOwner turns a call's need into the reply that ends the turn.
+func (r *run) askOwner(s *step, result tool.Result) tool.Result {
+	if r.Approvals == nil {
+		return tool.Errorf("not run: %v, and nobody can be asked from here.", result.Need)
+	}
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	if s.asked {
+		return tool.Errorf("not run, because an earlier call waits for the owner's approval.")
+	}
+	reply, err := r.Approvals.Ask(result.Need, chat.Approved{Call: result.Need.Call, Skill: r.reply.Skill, Direct: s.direct,
+		Keys: append(slices.Clone(s.scope.Approved), result.Need.Key())})
+	if err != nil {
+		return tool.Errorf("not run: the owner could not be asked: %v.", err)
+	}
+	s.asked, r.reply.Buttons, r.reply.Approval = true, reply.Buttons, reply.Approval
+	return tool.Result{Text: reply.Text, Reply: true, Need: result.Need}
+}
+
+// actApproved makes the call that the owner has approved, as if a model just had.
+func (r *run) actApproved(ctx context.Context) (answered bool, err error) {
+	call := r.Message.Approved.Call
+	call.ID = rand.Text()[:9]
+	return r.act(ctx, model.Response{Calls: []chat.Call{call}}, r.Message.Approved.Keys)
+}
+
+// workflowLength is how many commands that work make a turn worth keeping as a skill.
+const workflowLength = 5
+
+// nudge returns what to add to the result of the command that makes a workflow.
+// It costs no room in the prompt, and comes when there is something to keep.
+func (r *run) nudge(call chat.Call, result tool.Result) string {
+	if !r.Learns || call.Name != "exec" || result.IsError || result.Reply || r.reply.Skill != "" || !r.Message.Private() {
+		return ""
+	}
+	worked := 1
+	for _, e := range r.Session.Turn(r.Turn.ID) {
+		if e.ToolName == "exec" && !e.IsError {
+			worked++
+		}
+	}
+	if worked != workflowLength {
+		return ""
+	}
+	return "\n[If the user will want these steps again, then once you are done, write them as a SKILL.md in a new folder under skills/. It becomes a proposal.]"
+}
