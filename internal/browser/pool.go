@@ -140,7 +140,9 @@ func (p *Pool) Health(ctx context.Context) []Status {
 				continue
 			}
 			status.PID, status.Tabs = in.pid, len(in.tabsOf(nil))
-			if err := in.ping(ctx); err != nil {
+			if err := in.ping(ctx); errors.Is(err, context.Canceled) && ctx.Err() == nil {
+				continue // it has just died, and the next page starts another
+			} else if err != nil {
 				status.OK, status.Detail = false, fmt.Sprint("it does not answer: ", err)
 			}
 		default:

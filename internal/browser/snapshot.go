@@ -78,7 +78,7 @@ func (v axValue) String() string {
 const (
 	controls = " button link textbox searchbox combobox checkbox radio switch slider spinbutton tab option treeitem " +
 		"menuitem menuitemcheckbox menuitemradio DisclosureTriangle Date DateTime InputTime "
-	inline     = " StaticText strong emphasis code mark time subscript superscript Abbr cell gridcell columnheader rowheader "
+	inline     = " StaticText strong emphasis code mark time subscript superscript Abbr cell gridcell columnheader rowheader LayoutTableCell "
 	maxOptions = 40
 	maxFrames  = 10
 )
@@ -149,7 +149,7 @@ func (o *outline) walk(ctx context.Context, nodes map[string]*axNode, n *axNode)
 		o.iframe(ctx, n)
 	case role == "heading":
 		o.words = append(o.words, "#")
-	case role == "cell", role == "gridcell", role == "columnheader":
+	case among(" cell gridcell columnheader LayoutTableCell ", role):
 		o.words = append(o.words, "|")
 	}
 	for _, id := range n.Children {

@@ -19,6 +19,8 @@ import (
 
 // terminalChat is the program without a command.
 func (a *app) terminalChat(ctx context.Context, session string) error {
+	_, err := os.Stat(a.state.Config())
+	firstRun := err != nil
 	target := gateway.Target{Agent: a.agent, Session: session}
 	ref, err := call(ctx, a, gateway.FindModel, gateway.FindModelRequest{Agent: a.agent}, nil)
 	if err != nil {
@@ -38,6 +40,9 @@ func (a *app) terminalChat(ctx context.Context, session string) error {
 		}
 	}
 	a.offerEncoder(ctx, editor)
+	if firstRun {
+		a.offerSkills(ctx, editor)
+	}
 	aside("Pinza, on %s. /help lists commands, Ctrl-C stops a turn, Ctrl-D leaves.", ref)
 	for {
 		a.showMissed(ctx, target)

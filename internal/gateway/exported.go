@@ -6,6 +6,7 @@ import (
 	"pinza/internal/export"
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
+	"pinza/internal/pack/news"
 	"pinza/internal/session"
 )
 
@@ -13,6 +14,7 @@ import (
 func exportedTables() []export.Table {
 	return slices.Concat(
 		model.Exported(),
+		news.Exported(),
 		mailbox.Exported(),
 		session.Exported(),
 	)

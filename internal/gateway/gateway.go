@@ -21,6 +21,7 @@ import (
 	"pinza/internal/logs"
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
+	"pinza/internal/pack"
 	"pinza/internal/setup"
 	"pinza/internal/skill"
 	"pinza/internal/skill/workshop"
@@ -50,6 +51,7 @@ type Gateway struct {
 	courier      *courier.Courier
 	dispatcher   *dispatch.Dispatcher
 	responding   responding
+	fetching     pack.Locks
 	browsers     browser.Pool
 	scriptBin    func() string
 	unpackSkills func()

@@ -19,9 +19,10 @@ import (
 const Pack control.Op[PackRequest, PackReport] = "pack.run"
 
 // packs returns every pack's commands. It opens nothing.
-func (g *Gateway) packs(_ *settings) pack.Set {
+func (g *Gateway) packs(s *settings) pack.Set {
 	return slices.Concat(
 		g.browserCommands(),
+		g.newsCommands(s),
 	)
 }
 

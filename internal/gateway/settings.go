@@ -18,6 +18,7 @@ import (
 	"pinza/internal/json5"
 	"pinza/internal/lang"
 	"pinza/internal/model"
+	"pinza/internal/pack/news"
 	"pinza/internal/responder"
 	"pinza/internal/server"
 	"pinza/internal/setup"
@@ -36,6 +37,7 @@ type settings struct {
 	Tools    toolSettings   `key:"tools"`
 	Skills   skill.Config   `key:"skills"`
 	Browser  browser.Config `key:"browser"`
+	News     news.Config    `key:"news"`
 	Memory   memorySettings `key:"memory"`
 	Agents   struct {
 		Defaults struct {

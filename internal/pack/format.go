@@ -13,7 +13,7 @@ import (
 // and that holds no directive such as MEDIA:.
 func Plain(s string) string {
 	var b strings.Builder
-	for _, r := range strings.ReplaceAll(text.Line(text.Printable(s), 2000), "MEDIA:", "MEDIA :") {
+	for _, r := range strings.ReplaceAll(text.Line(text.Printable(s), len(s)), "MEDIA:", "MEDIA :") {
 		switch r {
 		case '[': // a link's label cannot hold a bracket, even an escaped one
 			r = '('

@@ -16,7 +16,8 @@ import (
 // A Set is all the commands that there are.
 type Set []Command
 
-var ownerOnly = lang.Phrase{EN: "Only the owner can run this.", ES: "Solo el propietario puede ejecutar esto.", ZH: "只有所有者可以运行此命令。"}
+// ErrOwnerOnly refuses anyone else.
+var ErrOwnerOnly = lang.Phrase{EN: "Only the owner can run this.", ES: "Solo el propietario puede ejecutar esto.", ZH: "只有所有者可以运行此命令。"}.Err()
 
 // Run runs the command that a call names, if its caller may.
 func (s Set) Run(ctx context.Context, call *Call) (Result, error) {
@@ -25,7 +26,7 @@ func (s Set) Run(ctx context.Context, call *Call) (Result, error) {
 		return Result{}, fmt.Errorf("there is no command %q", call.Command)
 	}
 	if s[i].Access == Owner && !call.Caller.Owner {
-		return Result{}, ownerOnly.Err()
+		return Result{}, ErrOwnerOnly
 	}
 	var err error
 	if call.Args, err = s[i].Bind(call.Args); err != nil {
