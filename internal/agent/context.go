@@ -58,9 +58,13 @@ func (a *Agent) context(t Turn, info model.Info, skills *skill.Catalog) (Context
 			in.Tools = append(in.Tools, spec.Name)
 		}
 	}
+	light := t.Message.Job != nil && t.Message.Job.Light
+	if light && in.Mode != "none" {
+		in.Mode, files = "minimal", nil
+	}
 	for _, bundled := range []bool{false, true} { // the user's own come first
 		for _, s := range skills.InUse {
-			if s.ModelVisible && (s.Source == skill.Bundled) == bundled {
+			if s.ModelVisible && (s.Source == skill.Bundled) == bundled && !light {
 				in.Skills = append(in.Skills, prompt.Skill{Name: s.Name, Description: s.Description, Location: s.Location, Size: s.Size})
 			}
 		}
@@ -132,7 +136,7 @@ func (c Context) shortfalls(language lang.Code) (notices []string) {
 
 // noteShortfalls tells the owner of them, once for as long as they stay the same.
 func (r *run) noteShortfalls() {
-	if !r.Message.Private() {
+	if !r.Message.Private() || r.Message.Job != nil {
 		return
 	}
 	var id string

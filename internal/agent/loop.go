@@ -23,6 +23,7 @@ type run struct {
 	context Context
 	reply   chat.Reply
 	trace   []fingerprint // of the calls so far
+	nudged  bool          // to make good a promise
 }
 
 func (a *Agent) newRun(t Turn) *run {
@@ -85,6 +86,9 @@ func (r *run) converse(ctx context.Context) error {
 			return err
 		}
 		if len(resp.Calls) == 0 {
+			if r.holdToPromise(&resp.Text) {
+				continue
+			}
 			if resp.Truncated {
 				r.notice(cutOff.In(r.Language))
 			}
@@ -116,7 +120,7 @@ func (r *run) begin() {
 		s.Append(0, r.Message.History...)
 	}
 	e := r.userEntry(r.Message)
-	e.Text = r.Background + e.Text + r.Enclosures
+	e.Text = r.Background + e.Text + r.Enclosures + r.scheduleHint()
 	if r.Skill != nil {
 		e.Text, e.Skill = e.Text+"\n\n"+r.instructions(), r.Skill.Name
 	}

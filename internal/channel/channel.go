@@ -55,6 +55,8 @@ type Traits struct {
 	// Connected means that Send works only while Run does. Other channels are
 	// not run by a command that only sends.
 	Connected bool
+	// Raw means that a letter's text is sent whole and as it is.
+	Raw bool
 }
 
 // A Sink takes what a running channel has to tell.

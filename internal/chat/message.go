@@ -7,6 +7,7 @@ package chat
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 )
 
@@ -33,7 +34,9 @@ type Address struct {
 
 // Remote reports whether replies travel through a messaging service, and not
 // to a caller who waits on the line.
-func (a Address) Remote() bool { return a.Channel != Terminal && a.Channel != HTTP }
+func (a Address) Remote() bool {
+	return a.Channel != Terminal && a.Channel != HTTP && a.Channel != Cron
+}
 
 // String spells the address as `pinza why` shows it.
 func (a Address) String() string {
@@ -41,7 +44,9 @@ func (a Address) String() string {
 	if a.Account != "" && a.Account != DefaultAccount {
 		s += "/" + a.Account
 	}
-	if a.Chat != "" {
+	if u, err := url.Parse(a.Chat); err == nil && u.Host != "" {
+		s += ":" + u.Host // the rest of a webhook's URL is often a secret
+	} else if a.Chat != "" {
 		s += ":" + a.Chat
 	}
 	if a.Thread != "" {
@@ -56,6 +61,10 @@ type Caller struct {
 	Name  string `json:"name,omitempty"`
 	Owner bool   `json:"owner,omitempty"`
 	Bot   bool   `json:"bot,omitempty"`
+	// Job is the id of the job that acts for them, if one does.
+	Job string `json:"job,omitempty"`
+	// Tools, unless empty, lists the only ones that they may use, with commas.
+	Tools string `json:"tools,omitempty"`
 }
 
 // An Attachment is a file on this machine that goes with a message.
@@ -108,6 +117,7 @@ type Message struct {
 	Text   string       `json:"text"`
 	Images []Attachment `json:"images,omitempty"`
 	Post   Post         `json:"post,omitzero"`
+	Job    *Job         `json:"job,omitempty"`
 
 	Agent     string `json:"agent,omitempty"`     // empty: the default agent
 	Session   string `json:"session,omitempty"`   // empty: the agent's main session

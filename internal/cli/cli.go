@@ -89,6 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.approvalsCommand(),
 		a.channelsCommand(),
 		a.configCommand(),
+		a.cronCommand(),
 		a.gatewayCommand(),
 		a.logsCommand(),
 		a.modelsCommand(),
@@ -98,6 +99,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sessionsCommand(),
 		a.skillsCommand(),
 		a.statusCommand(),
+		a.syncCommand(),
 		a.whyCommand(),
 	)
 	a.addPacks(root)

@@ -35,6 +35,9 @@ func (e *Env) Get(name string) string {
 	return e.vars[name]
 }
 
+// All returns the variables for a command that the owner wrote.
+func (e *Env) All() map[string]string { return maps.Clone(e.vars) }
+
 // ForCommands returns the variables that any command may see: all but secrets.
 func (e *Env) ForCommands() map[string]string {
 	vars := maps.Clone(e.vars)

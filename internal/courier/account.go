@@ -116,7 +116,7 @@ func (c *Courier) Restart(name, id string) {
 
 // run starts an account, unless it has been, once its last run has ended.
 func (c *Courier) run(a *account) {
-	if a.stop != nil || c.closing {
+	if a.stop != nil || c.closing || a.spec.Load().SendOnly {
 		return
 	}
 	ctx, stop := context.WithCancel(c.ctx)
@@ -213,7 +213,9 @@ func (c *Courier) Health() []Health {
 	defer c.mu.Unlock()
 	all := []Health{}
 	for _, a := range c.accounts {
-		all = append(all, a.health)
+		if !a.spec.Load().SendOnly {
+			all = append(all, a.health)
+		}
 	}
 	slices.SortFunc(all, func(a, b Health) int {
 		return cmp.Or(cmp.Compare(a.Channel, b.Channel), cmp.Compare(a.Account, b.Account))

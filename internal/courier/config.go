@@ -14,6 +14,8 @@ type Spec struct {
 	// Identity changes whenever the account must be opened again.
 	Identity string
 	Open     func() (channel.Channel, error)
+	// SendOnly accounts are never run, and have no health.
+	SendOnly bool
 }
 
 // Options are how an account sends and fetches, in any channel's block.

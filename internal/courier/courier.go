@@ -18,6 +18,10 @@ import (
 // A Courier has a goroutine for each running account, and one for each chat
 // while that has letters to send.
 type Courier struct {
+	// Settled, unless nil, is told the key of each letter that has been sent or
+	// given up on. Set it before anything is sent.
+	Settled func(key string)
+
 	outbox  mailbox.Outbox
 	receive Receiver
 	log     *slog.Logger

@@ -174,7 +174,7 @@ func (c *Courier) isUp(to chat.Address) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a := c.accounts[accountOf(to)]
-	return a != nil && a.health.State == channel.Up
+	return a != nil && (a.health.State == channel.Up || a.spec.Load().SendOnly)
 }
 
 // pause waits, or less if an account changes. It reports false on closing.
@@ -205,6 +205,9 @@ func (c *Courier) record(p *parcel, state, reason string) bool {
 		}
 	}
 	if state != mailbox.Pending {
+		if c.Settled != nil && p.Key != "" {
+			c.Settled(p.Key)
+		}
 		p.tell(state, reason)
 	}
 	return true

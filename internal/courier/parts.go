@@ -83,8 +83,12 @@ func cut(l mailbox.Letter, traits channel.Traits, maxText int) []channel.Outgoin
 		text = markup.Parse(l.Text)
 	}
 	parts := []channel.Outgoing{}
-	for _, part := range text.Split(traits.Markup, textLimit(traits, maxText)) {
-		parts = append(parts, channel.Outgoing{Text: part.Text, Plain: part.Plain})
+	if traits.Raw {
+		parts = append(parts, channel.Outgoing{Text: l.Text})
+	} else {
+		for _, part := range text.Split(traits.Markup, textLimit(traits, maxText)) {
+			parts = append(parts, channel.Outgoing{Text: part.Text, Plain: part.Plain})
+		}
 	}
 	for i, file := range l.Files {
 		if i == 0 && len(parts) == 1 && l.Draft == "" && markup.Units(parts[0].Text) <= traits.MaxCaption {

@@ -140,6 +140,8 @@ func (d *Dispatcher) Submit(m chat.Message) (*mailbox.Ticket, error) {
 func laneOf(m chat.Message) string {
 	if m.Overheard {
 		return "#" + m.Agent // a rule need not wait for the model
+	} else if m.Job != nil {
+		return m.Session
 	}
 	name, _, _ := parseCommand(m.Text)
 	if c := findCommand(name); c != nil && c.instant {
@@ -155,7 +157,7 @@ func (d *Dispatcher) put(setup *Setup, items ...mailbox.Item) ([]*mailbox.Ticket
 	}
 	for _, t := range tickets {
 		m := t.Message
-		if _, _, isCommand := parseCommand(m.Text); setup.Queue.Mode == "interrupt" && t.Reply == nil && !isCommand && !m.Overheard && ownsSession(m) {
+		if _, _, isCommand := parseCommand(m.Text); setup.Queue.Mode == "interrupt" && t.Reply == nil && !isCommand && !m.Overheard && m.Job == nil && ownsSession(m) {
 			d.mailbox.Stop(m.Session, t.ID)
 		}
 	}

@@ -14,6 +14,9 @@ import (
 	"pinza/internal/tool/files"
 )
 
+// SentByItself is the Reason of a reply that is empty because its turn had said it all.
+const SentByItself = "by a message that the turn sent itself"
+
 // maxFiles is how many one reply may attach.
 const maxFiles = 10
 
@@ -48,7 +51,7 @@ func (t *turn) dress(ctx context.Context, reply chat.Reply) chat.Reply {
 	switch {
 	case reply.Text != "" || reply.Files != nil || reply.Outcome != "":
 	case t.voice.Sent() > 0:
-		reply.Reason = "by a message that the turn sent itself"
+		reply.Reason = SentByItself
 	default:
 		reply.Outcome, reply.Reason = chat.Ignored, "the agent chose not to answer"
 	}

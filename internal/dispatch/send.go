@@ -87,7 +87,7 @@ func (d *Dispatcher) DeliverForRun(ctx context.Context, token string, to Destina
 	}
 	v := found.(*voice)
 	address, err := v.address(to)
-	if own := v.turn.Message.From; !own.Remote() && v.turn.Message.Sender.Owner { // it has no chat, and may name any
+	if own := v.Address(); !v.turn.Message.From.Remote() && v.turn.Message.Sender.Owner { // it has no chat, and may name any
 		if err != nil {
 			return mailbox.Delivery{}, err
 		}

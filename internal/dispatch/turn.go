@@ -98,6 +98,9 @@ func (t *turn) answer(ctx context.Context) (reply chat.Reply, err error) {
 	case t.claim.Attempts > maxAttempts:
 		return reply, gaveUp.Err(maxAttempts)
 	}
+	if t.Message.Job != nil {
+		return t.job(ctx)
+	}
 	if reply, done, err := t.byRule(ctx); done {
 		return reply, err
 	}
@@ -120,7 +123,7 @@ func (t *turn) open(ctx context.Context) (err error) {
 		return err
 	}
 	t.Session.Agent = t.Message.Agent
-	if _, _, isCommand := parseCommand(t.Message.Text); !isCommand {
+	if _, _, isCommand := parseCommand(t.Message.Text); !isCommand && t.Message.Job == nil {
 		t.Session.Language = cmp.Or(lang.Detect(t.Message.Text), t.Session.Language)
 	}
 	t.Language = cmp.Or(t.setup.Language, t.Session.Language)
@@ -191,7 +194,7 @@ func (t *turn) Steering() []chat.Message {
 // turn runs with its first sender's rights and answers there.
 func (t *turn) mayJoin(m chat.Message) bool {
 	_, _, isCommand := parseCommand(m.Text)
-	return !isCommand && m.Approved == nil && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil &&
+	return !isCommand && m.Approved == nil && m.Job == nil && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil &&
 		!t.agent.IsTrigger(m)
 }
 

@@ -34,6 +34,9 @@ type voice struct {
 	files []chat.Attachment
 }
 
+// Address implements tool.Chat.
+func (v *voice) Address() chat.Address { return v.turn.Message.Chat() }
+
 // ScriptEnv implements tool.Chat.
 func (v *voice) ScriptEnv() map[string]string {
 	v.mu.Lock()
@@ -68,7 +71,7 @@ func (v *voice) said() ([]string, []chat.Attachment) {
 // recall finds what the turn had sent before a crash. Without it the chat
 // gets a repeat at worst, so an error does not end the turn.
 func (v *voice) recall(ctx context.Context) {
-	texts, _ := mailbox.Outbox{DB: v.turn.db}.SentDuring(ctx, v.turn.ID, v.turn.Message.From)
+	texts, _ := mailbox.Outbox{DB: v.turn.db}.SentDuring(ctx, v.turn.ID, v.Address())
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.texts = texts
@@ -95,7 +98,7 @@ func (v *voice) Send(ctx context.Context, m tool.Message) (string, error) {
 		return "", errors.New(d.Reason)
 	case d.State == mailbox.Pending:
 		return "Queued for " + to.String() + "; it goes out once the channel is back.", nil
-	case to == v.turn.Message.From:
+	case to == v.Address():
 		return "Sent to this chat. Do not repeat it; if you have nothing to add, answer " + chat.Silence + ".", nil
 	}
 	return "Sent to " + to.String() + ".", nil
@@ -104,7 +107,7 @@ func (v *voice) Send(ctx context.Context, m tool.Message) (string, error) {
 // address fills in what a destination leaves out from the turn's own chat.
 func (v *voice) address(d Destination) (chat.Address, error) {
 	t := v.turn
-	own := t.Message.From
+	own := v.Address()
 	d.Agent = t.Message.Agent
 	if own.Remote() && (d.Channel == "" || d.Channel == own.Channel) {
 		d.Channel, d.Account, d.Target = own.Channel, cmp.Or(d.Account, own.Account), cmp.Or(d.Target, own.Chat)
@@ -129,9 +132,11 @@ func (v *voice) deliver(ctx context.Context, letter mailbox.Letter) (mailbox.Del
 	if sends > maxSends {
 		return mailbox.Delivery{}, fmt.Errorf("one turn may send %d messages", maxSends)
 	}
-	own := letter.To == t.Message.From
+	own := letter.To == v.Address()
 	if own {
 		letter.Answers = t.ID
+	}
+	if own && t.presence != nil {
 		t.presence.Hush()
 	}
 	d, err := t.Deliver(ctx, letter)

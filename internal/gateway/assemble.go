@@ -16,6 +16,7 @@ import (
 	"pinza/internal/model/ollama"
 	"pinza/internal/model/openai"
 	"pinza/internal/prompt"
+	"pinza/internal/schedule"
 	"pinza/internal/skill"
 	"pinza/internal/skill/router"
 	"pinza/internal/tool"
@@ -28,6 +29,7 @@ type assembly struct {
 	dispatch.Setup
 	settings *settings
 	models   *model.Pool
+	jobs     func() *schedule.Setup
 }
 
 func (g *Gateway) assemble(s *settings) *assembly {
@@ -43,6 +45,7 @@ func (g *Gateway) assemble(s *settings) *assembly {
 			"ollama":             ollama.New,
 		},
 	})
+	a.jobs = g.jobSetup(a)
 	host, _ := os.Hostname()
 	for _, as := range s.agents {
 		a.Agents[as.id] = &agent.Agent{
@@ -107,6 +110,7 @@ func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
 		sh.Tools(),
 		g.webTools(s, as),
 		[]*tool.Tool{agent.StatusTool(), agent.CommandTool(sh, &g.replies), agent.SearchTool()},
+		[]*tool.Tool{g.cronTool(as.id)},
 	)
 	if len(s.accounts) > 0 {
 		tools = append(tools, dispatch.MessageTool())

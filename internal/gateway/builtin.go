@@ -19,7 +19,7 @@ type builtin struct {
 
 // builtins returns those that a configuration turns on.
 func (g *Gateway) builtins(live *assembly) []builtin {
-	return slices.Concat[[]builtin](
-	// one line for each feature
+	return slices.Concat(
+		g.postgresJobs(live),
 	)
 }

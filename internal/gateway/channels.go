@@ -156,7 +156,7 @@ func (s *settings) accessRules() access.Rules {
 // configureChannels starts, stops and adjusts accounts to match the live configuration.
 func (g *Gateway) configureChannels() {
 	s := g.live.Load().settings
-	var specs []courier.Spec
+	specs := []courier.Spec{g.webhookAccount()}
 	for _, a := range s.accounts {
 		identity, open := a.settings.connection(g, a.Address.Account, s.doc)
 		specs = append(specs, courier.Spec{Address: a.Address, Options: a.settings.common().Options, Identity: identity, Open: open})

@@ -7,6 +7,7 @@ import (
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
 	"pinza/internal/pack/news"
+	"pinza/internal/schedule"
 	"pinza/internal/session"
 )
 
@@ -15,6 +16,7 @@ func exportedTables() []export.Table {
 	return slices.Concat(
 		model.Exported(),
 		news.Exported(),
+		schedule.Exported(),
 		mailbox.Exported(),
 		session.Exported(),
 	)

@@ -18,10 +18,12 @@ import (
 	"pinza/internal/courier"
 	"pinza/internal/disk"
 	"pinza/internal/dispatch"
+	"pinza/internal/export/pgsync"
 	"pinza/internal/logs"
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
 	"pinza/internal/pack"
+	"pinza/internal/schedule"
 	"pinza/internal/setup"
 	"pinza/internal/skill"
 	"pinza/internal/skill/workshop"
@@ -50,6 +52,8 @@ type Gateway struct {
 	workshop     workshop.Shop
 	courier      *courier.Courier
 	dispatcher   *dispatch.Dispatcher
+	scheduler    *schedule.Scheduler
+	syncer       pgsync.Syncer
 	responding   responding
 	fetching     pack.Locks
 	browsers     browser.Pool
@@ -119,6 +123,8 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 	if g.courier, err = courier.Open(ctx, g.db, g.receive, g.log); err != nil {
 		return nil, err
 	}
+	g.scheduler = schedule.New(g.db, jobHost{g}, g.log)
+	g.courier.Settled = g.scheduler.Settled
 	g.configureChannels()
 	g.dispatcher, err = dispatch.Open(ctx, dispatch.Parts{DB: g.db, Courier: g.courier, Media: g.media(), Socket: g.host.Socket, Owner: g.ownerAddress, Log: g.log,
 		Setup: func() *dispatch.Setup { return &g.live.Load().Setup }})
@@ -156,6 +162,9 @@ func (g *Gateway) Close(ctx context.Context) error { return g.stop(ctx, nil) }
 func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 	g.close.Do(func() {
 		g.closing.Store(true)
+		if g.scheduler != nil {
+			g.scheduler.Close(ctx)
+		}
 		if g.dispatcher != nil {
 			g.dispatcher.Close(ctx)
 		}

@@ -118,6 +118,9 @@ func (g *Gateway) why(ctx context.Context, req WhyRequest) (WhyReport, error) {
 		req.Agent = a.ID
 	}
 	events, err := mailbox.Inbox{DB: g.db}.Events(ctx, req.ID, req.Agent, req.Limit)
+	if err == nil {
+		events, err = g.withRuns(ctx, req, events)
+	}
 	if err == nil && req.ID != "" && len(events) == 0 {
 		err = fmt.Errorf("there is no message %s; `pinza why` lists the latest", req.ID)
 	}

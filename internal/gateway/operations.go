@@ -39,6 +39,8 @@ func (g *Gateway) operations() http.Handler {
 	g.messageOperations(mux)
 	g.responderOperations(mux)
 	g.linkOperations(mux)
+	g.jobOperations(mux)
+	g.postgresOperations(mux)
 	g.approvalOperations(mux)
 	if !g.daemon {
 		yield.Handle(mux, func(ctx context.Context, _ struct{}) (struct{}, error) {

@@ -75,6 +75,7 @@ func (g *Gateway) adopt(s *settings) {
 	if old != nil {
 		g.configureChannels()
 		g.responding.wakeScout()
+		g.scheduler.Wake()
 	}
 	if !g.daemon {
 		return

@@ -41,6 +41,7 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	}
 	g.dispatcher.Resume()
 	g.startChannels()
+	g.startJobs()
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	public := server.New(g, g.media())

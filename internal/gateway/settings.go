@@ -20,6 +20,7 @@ import (
 	"pinza/internal/model"
 	"pinza/internal/pack/news"
 	"pinza/internal/responder"
+	"pinza/internal/schedule"
 	"pinza/internal/server"
 	"pinza/internal/setup"
 	"pinza/internal/skill"
@@ -31,19 +32,23 @@ import (
 
 // settings is the whole configuration: each feature's own type, at its key.
 type settings struct {
-	Language lang.Code      `key:"language"`
-	Gateway  server.Config  `key:"gateway"`
-	Models   model.Config   `key:"models"`
-	Tools    toolSettings   `key:"tools"`
-	Skills   skill.Config   `key:"skills"`
-	Browser  browser.Config `key:"browser"`
-	News     news.Config    `key:"news"`
-	Memory   memorySettings `key:"memory"`
+	Language lang.Code          `key:"language"`
+	Gateway  server.Config      `key:"gateway"`
+	Models   model.Config       `key:"models"`
+	Tools    toolSettings       `key:"tools"`
+	Skills   skill.Config       `key:"skills"`
+	Browser  browser.Config     `key:"browser"`
+	News     news.Config        `key:"news"`
+	Memory   memorySettings     `key:"memory"`
+	Cron     schedule.Config    `key:"cron"`
+	Hooks    server.HooksConfig `key:"hooks"`
+	Postgres postgresSettings   `key:"postgres"`
 	Agents   struct {
 		Defaults struct {
 			agent.Config
 			Models      map[string]model.Tuning `key:"models"`
 			Hooks       responder.Hooks         `key:"hooks"`
+			Heartbeat   schedule.Heartbeat      `key:"heartbeat"`
 			SystemAgent struct {
 				AgentID string `key:"agentId"`
 			} `key:"systemAgent"`
@@ -67,6 +72,7 @@ type settings struct {
 	doc          *config.Document
 	agents       []agentSettings
 	accounts     []account
+	jobs         []schedule.Job
 	defaultAgent string
 }
 
@@ -79,10 +85,11 @@ type toolSettings struct {
 
 type agentSettings struct {
 	agent.Config
-	Tools     toolSettings     `key:"tools"`
-	Default   bool             `key:"default"`
-	GroupChat access.GroupChat `key:"groupChat"`
-	Hooks     responder.Hooks  `key:"hooks"`
+	Tools     toolSettings       `key:"tools"`
+	Default   bool               `key:"default"`
+	GroupChat access.GroupChat   `key:"groupChat"`
+	Hooks     responder.Hooks    `key:"hooks"`
+	Heartbeat schedule.Heartbeat `key:"heartbeat"`
 
 	id string
 }
@@ -90,8 +97,8 @@ type agentSettings struct {
 // decodeSettings reads a loaded document, and reports all of its faults.
 func decodeSettings(doc *config.Document) (*settings, error) {
 	s := &settings{doc: doc}
-	err := errors.Join(modernize(doc), doc.Decode(doc.Root, "", s))
-	if err = errors.Join(err, s.decodeAgents(), s.decodeChannels()); err != nil {
+	err := errors.Join(modernize(doc), doc.Embed("cron", "files", "jobs"), doc.Decode(doc.Root, "", s))
+	if err = errors.Join(err, s.decodeAgents(), s.decodeChannels(), s.decodeJobs(), s.decodePostgres()); err != nil {
 		return nil, err
 	}
 	auth := &s.Gateway.Auth
@@ -147,7 +154,7 @@ func (s *settings) hasAgent(id string) bool {
 func (s *settings) decodeAgent(m json5.Member) (agentSettings, error) {
 	defaults, key := s.Agents.Defaults.Config, "agents.entries."+m.Key
 	a := agentSettings{Config: defaults, Tools: s.Tools, GroupChat: s.Messages.GroupChat, Hooks: s.Agents.Defaults.Hooks, id: strings.ToLower(m.Key)}
-	a.Workspace, a.Tools.Rules = "", tool.Rules{}
+	a.Workspace, a.Tools.Rules, a.Heartbeat = "", tool.Rules{}, s.Agents.Defaults.Heartbeat
 	if m.Value.Get("model") != nil {
 		a.Model.Fallbacks = nil // an agent with its own model has only the fallbacks that it lists
 	}

@@ -18,6 +18,7 @@ var renamed = [][2]string{
 	{"agent.skipBootstrap", "agents.defaults.skipBootstrap"},
 	{"agent.bootstrapMaxChars", "agents.defaults.bootstrapMaxChars"},
 	{"agent.hooks", "agents.defaults.hooks"},
+	{"agent.heartbeat", "agents.defaults.heartbeat"},
 	{"agent.tools", "tools"},
 	{"identity", "agents.defaults.identity"},
 	{"routing.bindings", "bindings"},

@@ -153,7 +153,7 @@ func finish(tx *store.Tx, head *Item, joined []int64, reply chat.Reply, letters 
 			return nil, err
 		}
 	}
-	if reply.Text == "" && reply.Files == nil && head.Draft == "" {
+	if reply.Text == "" && reply.Files == nil && head.Draft == "" || head.Message.From.Channel == chat.Cron {
 		return letters, nil
 	}
 	letter := Letter{Answers: head.ID, To: head.Message.From, Text: reply.Text, Plain: reply.Plain,

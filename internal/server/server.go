@@ -23,6 +23,7 @@ const (
 
 // Backend is what the server needs of the gateway.
 type Backend interface {
+	Hooks
 	// HTTPConfig returns the `gateway` block as it is now.
 	HTTPConfig() *Config
 	Ready() bool
@@ -47,6 +48,7 @@ func New(backend Backend, media media.Folder) *http.Server {
 
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", a.guard(v1))
+	mux.HandleFunc("POST /hooks/{kind}", a.hook)
 	for _, suffix := range []string{"", "z"} {
 		mux.HandleFunc("GET /health"+suffix, probe(func() bool { return true }))
 		mux.HandleFunc("GET /ready"+suffix, probe(a.Ready))

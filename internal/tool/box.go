@@ -38,6 +38,8 @@ func (b *Box) refusal(t *Tool, caller chat.Caller) string {
 		return "" // they reach only what is allowed
 	case !caller.Owner && !t.Public:
 		return "it is for the owner only"
+	case caller.Tools != "" && !t.matches(strings.Split(caller.Tools, ",")):
+		return "it is not among this task's tools"
 	}
 	if setting := b.policy.refusal(t); setting != "" {
 		return "it is denied by " + setting
@@ -84,7 +86,9 @@ func (t *Tool) spec() model.ToolSpec {
 
 // Offered returns the tools to put in the caller's requests. It never varies.
 func (b *Box) Offered(caller chat.Caller) []model.ToolSpec {
-	if caller.Owner {
+	if caller.Tools != "" {
+		return b.offer(caller)
+	} else if caller.Owner {
 		return b.offeredToOwner
 	}
 	return b.offeredToOthers

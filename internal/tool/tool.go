@@ -80,6 +80,8 @@ type Named struct{ Dir, Text string }
 
 // Chat lets a tool, and the scripts that it starts, send messages in mid-turn.
 type Chat interface {
+	// Address returns the turn's chat.
+	Address() chat.Address
 	// ScriptEnv returns the variables with which a script can send to the turn's chat.
 	ScriptEnv() map[string]string
 	// Sent returns how many messages the turn has sent to its own chat.

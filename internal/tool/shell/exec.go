@@ -20,6 +20,9 @@ import (
 // MaxReplyBytes is the most that a command may print as a reply.
 const MaxReplyBytes = 256 << 10
 
+// NothingPrinted starts the result of a command that was to give the reply, and gave none.
+const NothingPrinted = "The command printed nothing to reply with."
+
 // Config is the `tools.exec` block.
 type Config struct {
 	// Mode deny runs nothing and full, the default, anything. What is not listed
@@ -168,7 +171,7 @@ func sent(scope *tool.Scope) int {
 func reply(p *process) tool.Result {
 	switch stdout := strings.TrimRight(p.stdout.all(), " \t\r\n"); {
 	case stdout == "":
-		return tool.Textf("The command printed nothing to reply with.\n%s", p.output.news())
+		return tool.Textf("%s\n%s", NothingPrinted, p.output.news())
 	case len(stdout) > MaxReplyBytes:
 		return tool.Textf("The output is over %d bytes, too long for a reply.\n%s", MaxReplyBytes, stdout)
 	default:

@@ -1,0 +1,294 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pinza/internal/chat"
+	"pinza/internal/gateway"
+	"pinza/internal/mailbox"
+	"pinza/internal/schedule"
+	"pinza/internal/text"
+)
+
+func (a *app) cronCommand() *cobra.Command {
+	cmd := group("cron", "Schedule jobs and pipelines",
+		a.cronAdd(), a.cronList(), a.cronGet(), a.cronEdit(), a.cronRemove(),
+		a.cronSwitch("enable", "Let a job fire again", true), a.cronSwitch("disable", "Keep a job from firing", false),
+		a.cronRun(), a.cronRuns(), a.cronNext(), a.cronStatus())
+	cmd.Aliases = []string{"automations"}
+	return cmd
+}
+
+func (a *app) cronAdd() *cobra.Command {
+	var f jobFlags
+	cmd := &cobra.Command{
+		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: cobra.NoArgs,
+		Example: `  pinza cron add --at 20m --text "Take the bread out"
+  pinza cron add --cron "0 8 * * 1-5" --message "What is on today?" --to whatsapp:120363012345678901@g.us
+  pinza cron add --every 1h --command ./check-disk.sh`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			job := schedule.Job{ID: schedule.NewID(), Enabled: true, Agent: a.agent}
+			if err := f.apply(cmd, &job); err != nil {
+				return err
+			}
+			return a.showJob(call(cmd.Context(), a, gateway.AddJob, job, nil))
+		},
+	}
+	f.declare(cmd)
+	return cmd
+}
+
+func (a *app) cronEdit() *cobra.Command {
+	var f jobFlags
+	cmd := &cobra.Command{
+		Use: "edit ID", Aliases: []string{"update"}, Short: "Change what the flags name of a job", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			old, err := call(cmd.Context(), a, gateway.GetJob, args[0], nil)
+			if err != nil {
+				return err
+			}
+			old.Agent = cmp.Or(a.agent, old.Agent)
+			if err := f.apply(cmd, &old.Job); err != nil {
+				return err
+			}
+			return a.showJob(call(cmd.Context(), a, gateway.EditJob, old.Job, nil))
+		},
+	}
+	f.declare(cmd)
+	return cmd
+}
+
+func (a *app) cronGet() *cobra.Command {
+	return &cobra.Command{
+		Use: "get ID", Aliases: []string{"show"}, Short: "Show a job", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.showJob(call(cmd.Context(), a, gateway.GetJob, args[0], nil))
+		},
+	}
+}
+
+func (a *app) cronSwitch(use, short string, on bool) *cobra.Command {
+	return &cobra.Command{
+		Use: use + " ID", Short: short, Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.showJob(call(cmd.Context(), a, gateway.EnableJob, gateway.JobSwitch{ID: args[0], On: on}, nil))
+		},
+	}
+}
+
+func (a *app) showJob(r gateway.JobReport, err error) error {
+	if err != nil {
+		return err
+	}
+	if !r.Firing && r.Enabled {
+		defer warnf("Jobs fire only while `pinza gateway` runs, with cron.enabled not false.")
+	}
+	return a.show(r, func() {
+		t := table{{"Job", r.ID}, {"Name", r.Name}, {"Schedule", r.Schedule.String()}}
+		for _, step := range r.Plan() {
+			t.add(cmp.Or(step.Name, "Does"), step.Payload.Kind+": "+step.Payload.Gist()+describeTargets(step.Delivery))
+		}
+		for _, next := range r.NextRuns {
+			t.add("Next", next.Format("Mon "+time.RFC3339))
+		}
+		if len(r.NextRuns) == 0 {
+			t.add("Next", "never: it is disabled, or its time has passed")
+		}
+		t.print()
+	})
+}
+
+func describeTargets(d schedule.Delivery) (s string) {
+	for _, t := range d.Targets() {
+		s += " → " + strings.TrimPrefix(chat.Address{Channel: t.Channel, Chat: cmp.Or(t.To, "owner"), Thread: t.Thread}.String(), ":")
+	}
+	return s
+}
+
+func (a *app) cronRemove() *cobra.Command {
+	return &cobra.Command{
+		Use: "remove ID", Aliases: []string{"rm", "delete"}, Short: "Remove a job", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			removed, err := call(cmd.Context(), a, gateway.RemoveJob, args[0], nil)
+			if err != nil {
+				return err
+			}
+			return a.show(removed, func() { printf("Removed %s (%s).", removed.ID, removed.Name) })
+		},
+	}
+}
+
+func (a *app) cronList() *cobra.Command {
+	var f schedule.Filter
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the jobs", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			f.Agent = a.agent
+			report, err := call(cmd.Context(), a, gateway.ListJobs, f, nil)
+			if err != nil {
+				return err
+			}
+			return a.show(report, func() { printJobs(report.Jobs) })
+		},
+	}
+	cmd.Flags().BoolVar(&f.Builtin, "all", false, "heartbeats and Pinza's own upkeep too")
+	return cmd
+}
+
+func printJobs(jobs []schedule.Entry) {
+	if len(jobs) == 0 {
+		warnf("There are no jobs. `pinza cron add --help` shows how to make one.")
+		return
+	}
+	t := table{{"ID", "NAME", "SCHEDULE", "NEXT", "LAST"}}
+	for _, e := range jobs {
+		next := e.Next.Local().Format(time.DateTime)
+		if !e.Enabled {
+			next = "disabled"
+		} else if e.Next.IsZero() {
+			next = "never"
+		}
+		t.add(e.ID, text.Line(e.Name, 40), e.Schedule.String(), next, e.Last)
+	}
+	t.print()
+}
+
+func (a *app) cronRun() *cobra.Command {
+	return &cobra.Command{
+		Use: "run ID", Short: "Run a job now, deliver its output and wait for the result", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			run, err := call(cmd.Context(), a, gateway.RunJob, gateway.JobRunRequest{ID: args[0], Key: schedule.NewID()}, nil)
+			if err == nil {
+				err = a.show(run, func() { printRun(run) })
+			}
+			switch {
+			case err != nil:
+				return err
+			case run.Failed():
+				return fmt.Errorf("the job failed: %s", run.Reason)
+			case run.Delivery == mailbox.Failed:
+				return fmt.Errorf("the job ran, but was not delivered: %s", run.DeliveryError)
+			}
+			return nil
+		},
+	}
+}
+
+func printRun(run schedule.Run) {
+	if run.Output != "" {
+		printf("%s", run.Output)
+	}
+	for _, step := range run.Steps {
+		aside("%s: %s", step.Name, describeOutcome(step.Outcome))
+	}
+	if !run.Failed() {
+		aside("%s", describeOutcome(run.Outcome))
+	}
+}
+
+func describeOutcome(o schedule.Outcome) string {
+	return strings.TrimSuffix(o.Status+": "+o.Reason, ": ") + "; " + strings.TrimSuffix("delivery "+o.Delivery+": "+o.DeliveryError, ": ")
+}
+
+func (a *app) cronRuns() *cobra.Command {
+	var f schedule.RunFilter
+	cmd := &cobra.Command{
+		Use: "runs [ID]", Short: "List what became of the latest slots", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.Job = cmp.Or(append(args, f.Job)...); f.Limit < 1 {
+				return usageError{errors.New("--limit is at least 1")}
+			}
+			report, err := call(cmd.Context(), a, gateway.JobRuns, f, nil)
+			if err != nil {
+				return err
+			}
+			return a.show(report, func() { printRuns(report.Runs) })
+		},
+	}
+	cmd.Flags().StringVar(&f.Job, "id", "", "only this job's")
+	cmd.Flags().IntVar(&f.Limit, "limit", 50, "how many to list")
+	return cmd
+}
+
+func printRuns(runs []schedule.Run) {
+	if len(runs) == 0 {
+		warnf("Nothing has run yet.")
+		return
+	}
+	t := table{{"RUN", "JOB", "SLOT", "STATUS", "DELIVERY", "DETAIL"}}
+	detail := func(o schedule.Outcome) string { return cmp.Or(o.Reason, o.DeliveryError, text.Line(o.Output, 60)) }
+	for _, r := range runs {
+		slot := r.Slot.Local().Format(time.DateTime)
+		if r.Slots > 1 {
+			slot += fmt.Sprintf(" and %d more", r.Slots-1)
+		}
+		t.add(fmt.Sprint(r.ID), text.Line(r.Name, 30), slot, r.Status, r.Delivery, detail(r.Outcome))
+		for _, step := range r.Steps {
+			if step.Name != "" {
+				t.add("", "· "+step.Name, "", cmp.Or(step.Status, "waiting"), step.Delivery, detail(step.Outcome))
+			}
+		}
+	}
+	t.print()
+}
+
+func (a *app) cronNext() *cobra.Command {
+	req := gateway.SlotsRequest{Schedule: schedule.Schedule{Kind: schedule.Cron}}
+	var from string
+	cmd := &cobra.Command{
+		Use: "next EXPR", Short: "Show when a cron expression fires", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if req.From, err = time.Parse(time.RFC3339, cmp.Or(from, time.Now().Format(time.RFC3339))); err != nil {
+				return usageError{fmt.Errorf("--from %q is not a time such as 2027-03-14T09:00:00Z", from)}
+			} else if req.Count < 1 || req.Count > gateway.MaxSlots {
+				return usageError{fmt.Errorf("--count is from 1 to %d", gateway.MaxSlots)}
+			}
+			var slots []time.Time
+			if req.Schedule.Expr = args[0]; req.Schedule.TZ != "" { // the owner's zone is not needed
+				slots, err = req.Schedule.Next(req.From, nil, req.Count)
+			} else {
+				slots, err = call(cmd.Context(), a, gateway.NextSlots, req, nil)
+			}
+			if err != nil {
+				return err
+			}
+			return a.show(map[string][]time.Time{"times": slots}, func() {
+				for _, slot := range slots {
+					printf("%s", slot.Format(time.RFC3339))
+				}
+			})
+		},
+	}
+	cmd.Flags().StringVar(&req.Schedule.TZ, "tz", "", "the zone (default: userTimezone, else the host's)")
+	cmd.Flags().StringVar(&from, "from", "", "list the times after this one (default: now)")
+	cmd.Flags().IntVar(&req.Count, "count", 5, "how many to list")
+	return cmd
+}
+
+func (a *app) cronStatus() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Show how the scheduler is doing", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			h, err := call(cmd.Context(), a, gateway.JobsHealth, struct{}{}, nil)
+			if err != nil {
+				return err
+			}
+			return a.show(h, func() {
+				state := "running"
+				if !h.Running {
+					state = "not running: it needs `pinza gateway`, with cron.enabled not false"
+				} else if h.Stalled {
+					state = "stalled; see `pinza logs`"
+				}
+				t := table{{"Scheduler", state}, {"Jobs", fmt.Sprintf("%d, with %d under way", h.Jobs, h.Active)}, {"Failing", cmp.Or(strings.Join(h.Failing, ", "), "none")}}
+				t.print()
+			})
+		},
+	}
+}

@@ -1,0 +1,89 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"pinza/internal/channel"
+	"pinza/internal/chat"
+	"pinza/internal/text"
+)
+
+// maxPushedTokens is how much of a job's output its chat's history keeps.
+const maxPushedTokens = 2000
+
+var errJobTimedOut = errors.New(chat.JobTimedOut)
+
+// job answers a message that a job or a webhook sent.
+func (t *turn) job(ctx context.Context) (chat.Reply, error) {
+	job := t.Message.Job
+	if job.Pushed {
+		t.Session.Append(t.ID, chat.Entry{Role: chat.User, Text: fmt.Sprintf("[The scheduled job %q ran.]", job.Name)},
+			chat.Entry{Role: chat.Assistant, Text: t.Message.Text})
+		return chat.Reply{Outcome: chat.Ignored, Reason: "a job's output, added to the chat's history"}, nil
+	}
+	if t.claim.Attempts > 1 {
+		t.voice.recall(ctx)
+	}
+	if job.Fresh && t.Session.Turn(t.ID) == nil && len(t.Session.Entries) > 0 {
+		t.Session.Reset()
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout, errJobTimedOut)
+	defer cancel()
+	reply, err := t.work(ctx, job)
+	if errors.Is(context.Cause(ctx), errJobTimedOut) && err != nil {
+		t.agent.Tools.Stop(t.Session.Key) // what it left running
+		return reply, errJobTimedOut
+	} else if err != nil {
+		return reply, err
+	}
+	reply.Notices = nil // they are for someone who is in a conversation
+	reason := reply.Reason
+	if reply = t.dress(ctx, reply); reason == chat.ToolFailed {
+		reply.Reason = reason
+	}
+	return reply, nil
+}
+
+func (t *turn) work(ctx context.Context, job *chat.Job) (chat.Reply, error) {
+	outside := t.Message.Post.Forward != ""
+	if job.Call != nil {
+		return t.agent.RunTool(ctx, t.Turn, job.Call.Name, job.Call.Args)
+	} else if name, args, isCommand := parseCommand(t.Message.Text); isCommand && !outside {
+		return t.command(ctx, name, args)
+	}
+	t.Think = job.Think
+	t.Background = fmt.Sprintf("[The scheduled job %q is firing now. Do what it says now, and schedule nothing. Your answer is delivered for you.]\n", job.Name)
+	if outside {
+		t.Background = fmt.Sprintf("[The webhook %q sent this. Your answer is delivered for you.]\n", job.Name)
+	}
+	return t.agent.Run(ctx, t.Turn)
+}
+
+// Pushed adds a job's output to the history of the chat that it is sent to,
+// unless that is the session which made it.
+func (d *Dispatcher) Pushed(id, job, output, madeIn string, to chat.Address) error {
+	ch, err := d.courier.Channel(to.Channel, to.Account)
+	if err != nil {
+		return err
+	}
+	setup, group := d.setup(), ch.IsGroup(to.Chat)
+	// An owner is admitted wherever the group is.
+	v := setup.Access.Judge(to, channel.Incoming{Chat: to.Chat, Thread: to.Thread, Group: group, Sender: channel.Sender{ID: to.Chat, Self: group}}, true)
+	m := chat.Message{ID: id, From: chat.Address{Channel: chat.Cron}, Agent: v.Agent, Session: v.Session,
+		Text: cmp.Or(text.HeadTokens(output, maxPushedTokens), "[a file]"), Job: &chat.Job{Name: job, Pushed: true}}
+	if v.Refusal != "" || admit(setup, &m) != nil || m.Session == madeIn {
+		return nil //nolint:nilerr // nobody there can answer
+	}
+	_, err = d.Submit(m)
+	return err
+}
+
+// SplitMedia takes the MEDIA: lines, and any request for silence, out of what a
+// command printed.
+func SplitMedia(output string) (rest string, media []string) {
+	d := readDirectives(output)
+	return d.text, d.media[:min(len(d.media), maxFiles)]
+}
