@@ -136,6 +136,9 @@ func (c cron) next(after time.Time, zone *time.Location) time.Time {
 	for t := after.Truncate(time.Second).Add(time.Second).In(zone); ; {
 		_, offset := t.Zone()
 		start, end := t.ZoneBounds()
+		if !end.IsZero() && !end.After(t) { // ZoneBounds ends a leap year a day early
+			end = t.Add(time.Hour)
+		}
 		slot := c.match(t, offset)
 		if !c.everyHour && !start.IsZero() {
 			_, before := start.Add(-time.Second).Zone()
@@ -152,9 +155,6 @@ func (c cron) next(after time.Time, zone *time.Location) time.Time {
 		}
 		if end.IsZero() || slot.Before(end) {
 			return slot.In(zone)
-		}
-		if !end.After(t) { // ZoneBounds ends a leap year a day early
-			end = t.Add(time.Second)
 		}
 		t = end
 	}

@@ -213,7 +213,7 @@ func (s *Scheduler) Health(ctx context.Context) (h Health, err error) {
 	s.mu.Unlock()
 	h.Stalled = h.Running && time.Since(h.Progress) > 3*glance
 	_, err = store.Get(ctx, s.db, []any{&h.Jobs, store.Millis{T: &h.Next}, store.JSON{V: &h.Failing}}, `SELECT
-		count(*) FILTER (origin != 'builtin'), min(next_at), json_group_array(name) FILTER (failures > 0 AND next_at IS NOT NULL) FROM jobs`)
+		count(*) FILTER (WHERE origin != 'builtin'), min(next_at), json_group_array(name) FILTER (WHERE failures > 0 AND next_at IS NOT NULL) FROM jobs`)
 	return h, err
 }
 
