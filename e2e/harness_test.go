@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -54,6 +55,8 @@ type home struct {
 	dir   string
 	env   []string
 	model *modeltest.Server
+
+	attributes *syscall.SysProcAttr // of its commands
 }
 
 // bareHome has no configuration, and no model that set-up could find.
@@ -160,6 +163,7 @@ func (h *home) command(args ...string) *process {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*patience)
 	p := &process{Cmd: exec.CommandContext(ctx, binary, args...), t: h.T}
 	p.Dir, p.Env, p.Stdout, p.Stderr = h.dir, h.env, &p.stdout, &p.stderr
+	p.SysProcAttr = h.attributes
 	h.Cleanup(func() {
 		cancel()
 		if p.Process != nil && p.ProcessState == nil {

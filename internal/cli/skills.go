@@ -30,13 +30,14 @@ func (a *app) skillsCommand() *cobra.Command {
 		report.Skills = slices.DeleteFunc(report.Skills, func(s *skill.Skill) bool { return eligible && !s.Eligible })
 		return a.show(report, func() { printSkills(report.Skills, verbose) })
 	})
-	cmd := &cobra.Command{Use: "skills", Short: "List and check skills", Args: cobra.NoArgs, RunE: listSkills}
+	cmd := &cobra.Command{Use: "skills", Short: "List, install and check skills", Args: cobra.NoArgs, RunE: listSkills}
 	list := &cobra.Command{Use: "list", Short: "List skills, in use or not", Args: cobra.NoArgs, RunE: listSkills}
 	for _, each := range []*cobra.Command{cmd, list} {
 		each.Flags().BoolVar(&eligible, "eligible", false, "only those in use")
 		each.Flags().BoolVarP(&verbose, "verbose", "v", false, "with their locations")
 	}
-	cmd.AddCommand(list, a.routeCommand(),
+	cmd.AddCommand(slices.Concat(a.installCommands(), a.trustCommands())...)
+	cmd.AddCommand(list, a.routeCommand(), a.workshopCommand(),
 		&cobra.Command{Use: "info NAME", Short: "Show one skill", Args: cobra.ExactArgs(1), RunE: withReport(a.skillInfo)},
 		&cobra.Command{Use: "check", Short: "Say why skills are not in use", Args: cobra.NoArgs,
 			RunE: withReport(func(report gateway.SkillsReport, _ []string) error {
@@ -118,6 +119,9 @@ func printSkill(s *skill.Skill) {
 	t = slices.DeleteFunc(t, func(row []string) bool { return row[1] == "" })
 	if s.Model != "" {
 		t.add("Model", s.Model)
+	}
+	if !s.Permissions.IsZero() {
+		t.add("Asks for", s.Permissions.String())
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Commands)) {
 		c := s.Commands[name]

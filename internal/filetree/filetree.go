@@ -155,14 +155,17 @@ func (f File) Put(root *os.Root, name string) error {
 	if f.Link != "" {
 		return root.Symlink(f.Link, name)
 	}
-	if err := disk.WriteIn(root, name, f.Data, f.mode()); err != nil || info == nil || (info.Mode()&0o100 != 0) == f.Executable {
+	if err := disk.WriteIn(root, name, f.Data, f.Mode()); err != nil || info == nil || (info.Mode()&0o100 != 0) == f.Executable {
 		return err
 	}
-	return root.Chmod(name, f.mode())
+	return root.Chmod(name, f.Mode())
 }
 
-func (f File) mode() fs.FileMode {
-	if f.Executable {
+// Mode returns the mode that a file is written with.
+func (f File) Mode() fs.FileMode {
+	if f.Link != "" {
+		return fs.ModeSymlink
+	} else if f.Executable {
 		return 0o755
 	}
 	return 0o644

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"pinza/internal/fetch"
+	"pinza/internal/responder"
 	"pinza/internal/skill/workshop"
 	"pinza/internal/tool"
 	"pinza/internal/tool/files"
@@ -36,7 +37,7 @@ func (g *Gateway) bounds(s *settings, as agentSettings) tool.Bounds {
 
 func (g *Gateway) bench(s *settings, as agentSettings) workshop.Bench {
 	return workshop.Bench{Shop: &g.workshop, Config: s.Skills.Workshop, Agent: as.id, Workspace: as.Workspace,
-		Roots: g.bounds(s, as).Roots, Instructions: workspace.Instructions()}
+		Roots: g.bounds(s, as).Roots, Instructions: append(workspace.Instructions(), responder.FileName)}
 }
 
 func (g *Gateway) shell(s *settings, as agentSettings) shell.Shell {

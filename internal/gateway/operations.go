@@ -42,6 +42,9 @@ func (g *Gateway) operations() http.Handler {
 	g.jobOperations(mux)
 	g.postgresOperations(mux)
 	g.approvalOperations(mux)
+	g.installOperations(mux)
+	g.trustOperations(mux)
+	g.workshopOperations(mux)
 	if !g.daemon {
 		yield.Handle(mux, func(ctx context.Context, _ struct{}) (struct{}, error) {
 			go func() { _ = g.Close(context.WithoutCancel(ctx)) }()

@@ -65,7 +65,8 @@ type settings struct {
 	Commands struct {
 		Owners []string `key:"ownerAllowFrom"`
 	} `key:"commands"`
-	Logging struct {
+	Services services `key:"services"`
+	Logging  struct {
 		Level string `key:"level" enum:"trace,debug,info,warn,error,fatal,silent"`
 	} `key:"logging"`
 
@@ -74,6 +75,17 @@ type settings struct {
 	accounts     []account
 	jobs         []schedule.Job
 	defaultAgent string
+}
+
+// services are the outside services' addresses. An empty one is the service's own.
+type services struct {
+	ClawHub  service `key:"clawhub"`
+	GitHub   service `key:"github"`
+	Codeload service `key:"codeload"`
+}
+
+type service struct {
+	BaseURL config.URL `key:"baseUrl"`
 }
 
 type toolSettings struct {

@@ -24,7 +24,7 @@ var (
 // skill's data, which its scripts may change.
 func IsCode(name string, mode fs.FileMode) bool {
 	name = strings.ToLower(path.Base(name))
-	return mode&(fs.ModeSymlink|0o100) != 0 || slices.Contains(codeExtensions, path.Ext(name)) || slices.Contains(codeNames, name)
+	return mode&fs.ModeSymlink != 0 || mode&0o100 != 0 && path.Ext(name) == "" || slices.Contains(codeExtensions, path.Ext(name)) || slices.Contains(codeNames, name)
 }
 
 // IsInstalled reports whether a folder in a skill holds what was fetched or built for it.
@@ -59,4 +59,16 @@ func isForeign(dir string) bool {
 		_, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil
 	})
+}
+
+// ManifestOf reads the SKILL.md among a skill's files.
+func ManifestOf(folder string, files filetree.Tree) Manifest {
+	data := files["SKILL.md"].Data
+	for name, f := range files {
+		if data == nil && strings.EqualFold(name, "SKILL.md") {
+			data = f.Data
+		}
+	}
+	m, _ := Parse(folder, data)
+	return m
 }

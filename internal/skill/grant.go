@@ -36,8 +36,8 @@ func (c *Catalog) Holding(path string) *tool.Grant {
 func (c *Catalog) GrantOf(s *Skill) *tool.Grant {
 	entry := c.library.Config.entry(s)
 	g := &tool.Grant{Skill: s.Name, Dir: s.folder, Fixed: s.Source == Bundled, Foreign: isForeign(s.folder), Quarantined: s.Quarantined, Env: map[string]string{}}
-	g.Wanted = func() sandbox.Permissions {
-		return Wanted(s.folder, s.Manifest, c.library.Getenv).Beyond(g.Declared.And(g.Given))
+	g.Wanted = func() sandbox.Permissions { // which includes what it had before it changed
+		return Wanted(s.folder, s.Manifest, c.library.Getenv).And(s.record.Granted).Beyond(g.Declared.And(g.Given))
 	}
 	if !c.Has(s) && s.Eligible { // this chat may not use it
 		return g

@@ -19,7 +19,7 @@ type Record struct {
 	Digest  string              `json:"digest,omitempty"`
 	// Quarantine is the finding that keeps it out of use.
 	Quarantine string `json:"quarantine,omitempty"`
-	// Trusted is the digest for which the owner overrode a quarantine.
+	// Trusted is the Digest for which the owner overrode a quarantine.
 	Trusted string `json:"trusted,omitempty"`
 	// Files are the SHA-256 of each file as it was installed.
 	Files map[string]string `json:"files,omitempty"`

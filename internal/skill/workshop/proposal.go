@@ -68,7 +68,7 @@ func (p Proposal) base() string {
 	files, _ := p.current()
 	return files.Only(func(name string, f filetree.File) bool {
 		_, replaced := p.Files[name]
-		return replaced || f.Executable || skill.IsCode(name, 0)
+		return replaced || skill.IsCode(name, f.Mode())
 	}).Digest()
 }
 

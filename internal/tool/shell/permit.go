@@ -158,9 +158,9 @@ func (l *launch) scripts() filetree.Tree {
 		if !isRunner(call[0]) {
 			call = call[:1]
 		}
-		for _, word := range call {
+		for i, word := range call {
 			file := disk.Abs(l.dir, word)
-			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && (i > 0 || strings.Contains(word, "/")) {
 				data, _ := disk.Read(file, filetree.MaxBytes)
 				scripts[file] = filetree.File{Data: data}
 			}

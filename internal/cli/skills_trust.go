@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"pinza/internal/approval"
+	"pinza/internal/gateway"
+	"pinza/internal/sandbox"
+	"pinza/internal/scan"
+)
+
+// visible keeps a stranger's text from hiding any of itself.
+func visible(s string) string { return approval.Visible(s) }
+
+func (a *app) skillRequest(name string) gateway.SkillRequest {
+	dir, _ := os.Getwd()
+	return gateway.SkillRequest{Agent: a.agent, Name: name, Dir: dir}
+}
+
+func (a *app) trustCommands() []*cobra.Command {
+	var req gateway.GrantRequest
+	grant := &cobra.Command{Use: "grant NAME", Short: "Give a skill what it seems to need, or what the flags name", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			req.SkillRequest = a.skillRequest(args[0])
+			report, err := call(cmd.Context(), a, gateway.GrantSkill, req, nil)
+			if err != nil {
+				return err
+			}
+			return a.show(report, func() { printGrant(report) })
+		}}
+	flags := grant.Flags()
+	flags.BoolVar(&req.Network, "network", false, "the network")
+	flags.StringArrayVar(&req.Read, "read", nil, "a file or folder to read; may be repeated")
+	flags.StringArrayVar(&req.Write, "write", nil, "a file or folder to write; may be repeated")
+	flags.StringArrayVar(&req.Env, "env", nil, "a variable; may be repeated")
+	flags.BoolVar(&req.Show, "show", false, "only show what it has, and what is proposed")
+	flags.BoolVar(&req.Revoke, "revoke", false, "take back all that was granted")
+
+	trust := &cobra.Command{Use: "trust NAME", Short: "Lift a quarantine, for the skill as it is now", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			report, err := call(cmd.Context(), a, gateway.TrustSkill, a.skillRequest(args[0]), nil)
+			if err != nil {
+				return err
+			}
+			return a.show(report, func() {
+				printf("%s is no longer quarantined.", report.Name)
+				a.offerGrant(cmd.Context(), report.Name, report)
+			})
+		}}
+	return []*cobra.Command{grant, trust,
+		{Use: "scan PATH|NAME", Short: "Look for the signs of malware in a skill's text and code", Args: cobra.ExactArgs(1), RunE: a.scanSkill}}
+}
+
+func (a *app) scanSkill(cmd *cobra.Command, args []string) error {
+	report, err := call(cmd.Context(), a, gateway.ScanSkill, a.skillRequest(args[0]), nil)
+	if err != nil {
+		return err
+	}
+	err = a.show(report, func() {
+		if printFindings(report.Findings); len(report.Findings) == 0 {
+			printf("Nothing was found. A scan can miss attacks; the sandbox is what holds.")
+		}
+		for _, name := range report.Quarantined {
+			printf("%s is quarantined. If you have read it and trust it: `pinza skills trust %s`.", name, sandbox.Quote(name))
+		}
+	})
+	if report.Critical {
+		return errReported
+	}
+	return err
+}
+
+func printFindings(findings []scan.Finding) {
+	for _, f := range findings {
+		if printf("%s: %s", f.Severity, f); f.Excerpt != "" {
+			printf("    %s", visible(f.Excerpt))
+		}
+	}
+}
+
+func printGrant(r gateway.GrantReport) {
+	printf("%s may use: %s.", r.Name, r.Granted)
+	if !r.Proposed.IsZero() {
+		printf("It also seems to need: %s. To allow that: `pinza skills grant %s`", r.Proposed, sandbox.Quote(r.Name))
+	}
+}
+
+// offerGrant shows a skill's permissions and, at a terminal, asks for those proposed.
+func (a *app) offerGrant(ctx context.Context, nameOrFolder string, r gateway.GrantReport) {
+	if printGrant(r); r.Proposed.IsZero() || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return
+	}
+	typed, err := ask(ctx, func(question string) (string, error) {
+		write(os.Stdout, question)
+		return bufio.NewReader(os.Stdin).ReadString('\n')
+	}, "Allow that now? [y/N] ")
+	if decision, _ := approval.ParseDecision(typed); err != nil || typed == "" || decision != approval.Once {
+		return
+	}
+	if r, err = call(ctx, a, gateway.GrantSkill, gateway.GrantRequest{SkillRequest: a.skillRequest(nameOrFolder)}, nil); err != nil {
+		warnf("pinza: %v", err)
+	} else {
+		printGrant(r)
+	}
+}
