@@ -24,6 +24,7 @@ var order = strings.Fields(`
 	channel
 	markup
 	agent
+	memory
 	prompt
 	workspace
 	approval

@@ -14,6 +14,7 @@ import (
 	"pinza/internal/chat"
 	"pinza/internal/config"
 	"pinza/internal/lang"
+	"pinza/internal/memory"
 	"pinza/internal/model"
 	"pinza/internal/prompt"
 	"pinza/internal/session"
@@ -56,6 +57,7 @@ type Agent struct {
 	Files   *workspace.Workspace
 	Skills  *skill.Library
 	Router  *router.Router
+	Memory  *memory.Store // nil: it remembers nothing
 	Tools   *tool.Box
 	Reach   files.Files // what its replies may attach
 	Models  *model.Pool
@@ -157,6 +159,7 @@ func (a *Agent) Run(ctx context.Context, t Turn) (chat.Reply, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout.Duration(), timedOut.Err(timeout))
 	defer cancel()
 	err := r.converse(ctx)
+	r.memorise(ctx, true)
 	return r.reply, err
 }
 

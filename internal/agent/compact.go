@@ -117,6 +117,9 @@ func cutPoint(entries []chat.Entry, keep int) int {
 func (r *run) compact(ctx context.Context, cut int, focus string) error {
 	s, room := r.Session, max(r.room(), 400)
 	old := s.Entries[:cut]
+	if r.Memory != nil {
+		r.Memory.Flush() // it has the lines already, so nothing waits for their extraction
+	}
 	r.Journal.Emit(chat.Event{Kind: chat.WaitEvent, Text: compacting.In(r.Language)})
 	summary, err := r.summarize(ctx, old, focus, min(room/5, 2000))
 	if err != nil {

@@ -33,6 +33,11 @@ func (r *run) wary() bool {
 	if m := r.Message; !m.Sender.Owner || m.Post.Forward != "" || m.Post.Files != nil || m.Approved != nil {
 		return true
 	}
+	return r.readOutside()
+}
+
+// readOutside reports whether the turn has read a page, a quote or a stranger's skill.
+func (r *run) readOutside() bool {
 	fetches := func(c chat.Call) bool {
 		return c.Name != "write" && c.Name != "edit" && strings.Contains(c.Args, "://")
 	}

@@ -45,6 +45,7 @@ func (a *Agent) RunTool(ctx context.Context, t Turn, name, args string) (chat.Re
 	}
 	result.Reply = true
 	r.record(s, call, result, true)
+	r.memorise(ctx, false)
 	s.scope.MaxTokens = 2000
 	r.answer(result.Text, cmp.Or(a.Tools.Fit(tool.Result{Text: result.Text}, s.scope), chat.Silence))
 	return r.reply, nil

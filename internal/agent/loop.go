@@ -72,6 +72,7 @@ func (r *run) converse(ctx context.Context) error {
 		return err
 	}
 	r.noteShortfalls()
+	r.recall(ctx)
 	resumed := r.Session.Turn(r.Turn.ID) != nil
 	if r.begin(); r.Message.Approved != nil && !resumed {
 		if answered, err := r.actApproved(ctx); answered || err != nil {

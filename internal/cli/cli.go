@@ -92,6 +92,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.cronCommand(),
 		a.gatewayCommand(),
 		a.logsCommand(),
+		a.memoryCommand(),
 		a.modelsCommand(),
 		a.messageCommand(),
 		a.pairingCommand(),

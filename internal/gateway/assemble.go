@@ -53,6 +53,7 @@ func (g *Gateway) assemble(s *settings) *assembly {
 			Files:        &workspace.Workspace{Dir: as.Workspace, Bare: as.SkipBootstrap},
 			Skills:       g.library(s, as),
 			Router:       &router.Router{Vectors: g.vectors, Collection: "skills/" + as.id},
+			Memory:       g.memory(as.id),
 			Tools:        g.toolBox(s, as),
 			Reach:        g.reach(s, as),
 			ApprovalLife: cmp.Or(as.Tools.Exec.ApprovalTimeout, 1800).Duration(),
@@ -109,6 +110,7 @@ func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
 		g.reach(s, as).Tools(),
 		sh.Tools(),
 		g.webTools(s, as),
+		g.memory(as.id).Tools(g.locateForgotten),
 		[]*tool.Tool{agent.StatusTool(), agent.CommandTool(sh, &g.replies), agent.SearchTool()},
 		[]*tool.Tool{g.cronTool(as.id)},
 	)

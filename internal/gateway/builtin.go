@@ -21,5 +21,6 @@ type builtin struct {
 func (g *Gateway) builtins(live *assembly) []builtin {
 	return slices.Concat(
 		g.postgresJobs(live),
+		g.memoryJobs(live),
 	)
 }

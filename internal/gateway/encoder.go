@@ -11,6 +11,7 @@ import (
 	"pinza/internal/embed"
 	"pinza/internal/embed/minilm"
 	"pinza/internal/embed/remote"
+	"pinza/internal/memory"
 )
 
 const (
@@ -21,6 +22,7 @@ const (
 )
 
 type memorySettings struct {
+	memory.Config
 	Search embed.Config `key:"search"`
 }
 

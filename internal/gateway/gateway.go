@@ -60,6 +60,7 @@ type Gateway struct {
 	scriptBin    func() string
 	unpackSkills func()
 	encoder      encoder
+	memories     memories
 
 	live      atomic.Pointer[assembly]
 	reloading sync.Mutex
@@ -181,10 +182,11 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 		g.host.Shutdown(last)
 		g.processes.Close()
 		g.browsers.Close()
+		err = g.memories.close()
 		g.encoder.close()
 		g.client.CloseIdleConnections()
 		if g.db != nil {
-			err = g.db.Close()
+			err = errors.Join(err, g.db.Close())
 		}
 		if g.logFile != nil {
 			err = errors.Join(err, g.logFile.Close())

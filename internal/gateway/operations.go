@@ -36,6 +36,7 @@ func (g *Gateway) operations() http.Handler {
 	Route.Handle(mux, g.routeTexts)
 	Pack.Stream(mux, g.runPack)
 	g.encoderOperations(mux)
+	g.memoryOperations(mux)
 	g.messageOperations(mux)
 	g.responderOperations(mux)
 	g.linkOperations(mux)
