@@ -31,12 +31,13 @@ func (r *run) Asker() (chat.Message, bool) {
 	return r.Message, r.Message.Post.Files != nil || r.readOutside()
 }
 
-// memorise hands a turn that has ended to memory. Of a command, only the outcome is kept.
+// memorise hands a turn that has ended to memory. Where no person was
+// conversing, as in a command or a job, only the tools' outcomes are kept.
 func (r *run) memorise(ctx context.Context, conversed bool) {
 	if r.Memory == nil || errors.Is(context.Cause(ctx), chat.ErrShutdown) || strings.Contains(r.reply.Text, "HEARTBEAT_OK") {
 		return
 	}
-	x := memory.Exchange{Said: append([]chat.Message{r.Message}, r.Along...), Command: !conversed}
+	x := memory.Exchange{Said: append([]chat.Message{r.Message}, r.Along...), Command: !conversed || r.Message.Job != nil || r.Message.Approved != nil}
 	if _, x.Outside = r.Asker(); !r.reply.Verbatim && r.reply.Text != chat.Silence {
 		x.Reply = r.reply.Text
 	}

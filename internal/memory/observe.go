@@ -55,7 +55,7 @@ func (s *Store) Observe(x Exchange) {
 		}
 		return e.queue(choreExtract, it.seq)
 	}
-	s.later(db, func(e *edit) error {
+	s.later(db, x.Attempts != nil, func(e *edit) error {
 		for _, m := range x.Said {
 			line := Item{Text: m.Text, Time: m.Time, Speaker: speakerOf(m), Detail: Detail{Untrusted: m.Post.Forward != "" || m.Sender.Bot}}
 			if err := keep(e, line, extracting); err != nil {

@@ -54,7 +54,7 @@ func (x *index) understand(s string, now time.Time) question {
 	for _, w := range cue.Asked(undated) {
 		if x.named[w.Stem] {
 			q.people = append(q.people, w.Stem)
-		} else if q.words = append(q.words, w); cue.Is("filler", w.Text) {
+		} else if q.words = append(q.words, w); cue.Is("filler", w.Text) || spans != nil && cue.Is("time", w.Text) {
 			q.aside[w.Stem] = true
 		}
 	}

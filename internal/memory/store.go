@@ -32,6 +32,7 @@ type Store struct {
 
 	deferred struct {
 		sync.Mutex
+		awaited bool
 		changed []uint32
 	}
 
@@ -109,9 +110,15 @@ func (s *Store) write(ctx context.Context, apply func(*edit) error) error {
 	return nil
 }
 
-// later is write for an edit that nobody waits for.
-func (s *Store) later(db *store.DB, apply func(*edit) error) {
+// later is write for an edit that nobody waits for. If it changes memories, and
+// does not only add them, the next search does.
+func (s *Store) later(db *store.DB, changes bool, apply func(*edit) error) {
 	e := &edit{ctx: context.Background()}
+	defer func() {
+		s.deferred.Lock()
+		defer s.deferred.Unlock()
+		s.deferred.awaited = s.deferred.awaited || changes
+	}()
 	db.Later(e.begin(func(e *edit) error {
 		err := apply(e)
 		s.deferred.Lock()
@@ -124,12 +131,17 @@ func (s *Store) later(db *store.DB, apply func(*edit) error) {
 // settle returns the rows that such edits have changed, once they are committed.
 func (s *Store) settle() []uint32 {
 	s.deferred.Lock()
+	awaited := s.deferred.awaited
+	s.deferred.awaited = false
+	s.deferred.Unlock()
+	if !awaited {
+		return nil
+	}
+	_ = s.db.Flush() // a failure is logged, and has changed nothing
+	s.deferred.Lock()
+	defer s.deferred.Unlock()
 	changed := s.deferred.changed
 	s.deferred.changed = nil
-	s.deferred.Unlock()
-	if changed != nil {
-		_ = s.db.Flush() // a failure is logged, and has changed nothing
-	}
 	return changed
 }
 
