@@ -32,7 +32,7 @@ func (h *home) searchBatch(questions []string, flags ...string) (all [][]memoryI
 // TestMemoryRecallOnLoCoMo runs the conversation that the ranking was not
 // fitted to. PINZA_TEST_LOCOMO names others, such as "26 30 41 42 43".
 func TestMemoryRecallOnLoCoMo(t *testing.T) {
-	data := sharedData(t, "locomo")
+	data := shared(t, "locomo")
 	for mode, floor := range map[string]float64{"keywords": 0.80, "encoder": 0.80} {
 		t.Run(mode, func(t *testing.T) {
 			conversations := strings.Fields(cmp.Or(os.Getenv("PINZA_TEST_LOCOMO"), "42"))

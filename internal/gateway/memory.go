@@ -39,7 +39,7 @@ func (g *Gateway) memory(agent string) *memory.Store {
 		m.stores = map[string]*memory.Store{}
 	}
 	if m.stores[agent] == nil {
-		m.stores[agent] = &memory.Store{Path: g.state.Path("memory", agent+".db"), Log: g.log.With("agent", agent),
+		m.stores[agent] = &memory.Store{Path: g.state.Path("memory", agent+".db"), Log: g.log,
 			Settings: func() memory.Settings { return g.memorySettings(agent) }}
 	}
 	return m.stores[agent]
