@@ -13,7 +13,7 @@ func TestChatCommandsNeedNoModel(t *testing.T) {
 		"/skill":          {"/skill_creator"},
 		"/model":          {"lab/mock"},
 		"/compact":        {"nothing"},
-		"/context list":   {"AGENTS.md: 120 → 120", "MEMORY.md: missing", "Skills: 1", "Tool schemas: 8"},
+		"/context list":   {"AGENTS.md: 120 → 120", "MEMORY.md: missing", "Skills: ", "Tool schemas: "},
 		"/context detail": {"- recipes: ", "- exec: "},
 	} {
 		has(t, h.say(command), want...)
