@@ -92,7 +92,7 @@ func TestADigestFitsASmallModelAndSurvivesWithoutOne(t *testing.T) {
 	var sources []string
 	for _, name := range []string{"A", "B", "C"} {
 		var titles []string
-		for i := range 10 + 40*len(sources) {
+		for i := range 15 + 40*len(sources) {
 			titles = append(titles, fmt.Sprintf("%s%d %s", name, i, strings.Repeat(fmt.Sprint(name, i, "word"), 8)))
 		}
 		sources = append(sources, source(name, "feed", s.serve("/"+name, rss("https://x.example/"+name, titles...))))
