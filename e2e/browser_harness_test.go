@@ -99,3 +99,16 @@ func (h *home) browserProcesses() (n int) {
 	}
 	return n
 }
+
+// captured returns what a real service once sent, or skips the test.
+func captured(t testing.TB, name string) string {
+	data, err := os.ReadFile(filepath.Join("../../shared/data/services", name))
+	if err != nil {
+		t.Skipf("the outside test data is absent: %v", err)
+	}
+	return string(data)
+}
+
+func (s *site) replay(t testing.TB, path, name string) string {
+	return s.serve(path, captured(t, name))
+}

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -163,12 +162,6 @@ func TestFetchesAreConditionalAndKeepWhatTheyHad(t *testing.T) {
 	has(t, h.fails(1, "news", "report", "dead"), "have none stored", "Gone (HTTP 404)")
 	h.configure(edition("bad", "", `name: "Nowhere"`))
 	has(t, h.fails(1, "config", "validate"), "a source needs a name, and a feed")
-}
-
-func (s *site) replay(t *testing.T, path, sample string) string {
-	data, err := os.ReadFile(shared(t, "services/"+sample))
-	must(t, err)
-	return s.serve(path, string(data))
 }
 
 func TestArticlesComeFromTheFeedOrFromTheirPages(t *testing.T) {

@@ -15,6 +15,12 @@ import (
 //go:embed */*
 var files embed.FS
 
+// Read returns a file of a bundled skill, or "" if there is none.
+func Read(name string) string {
+	data, _ := files.ReadFile(name)
+	return string(data)
+}
+
 // Unpack makes dir hold exactly the bundled skills, writing only what differs.
 func Unpack(dir string) error {
 	old, _ := os.ReadDir(dir)

@@ -56,6 +56,7 @@ type Gateway struct {
 	syncer       pgsync.Syncer
 	responding   responding
 	fetching     pack.Locks
+	background   pack.Background
 	browsers     browser.Pool
 	scriptBin    func() string
 	unpackSkills func()
@@ -181,6 +182,7 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 		}
 		g.host.Shutdown(last)
 		g.processes.Close()
+		g.background.Close()
 		g.browsers.Close()
 		err = g.memories.close()
 		g.encoder.close()

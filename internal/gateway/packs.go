@@ -22,7 +22,7 @@ const Pack control.Op[PackRequest, PackReport] = "pack.run"
 func (g *Gateway) packs(s *settings) pack.Set {
 	return slices.Concat(
 		g.browserCommands(),
-		g.newsCommands(s),
+		g.dataPacks(s),
 	)
 }
 
@@ -73,6 +73,9 @@ func (g *Gateway) inProcess(s *settings) func(context.Context, *agent.Agent, age
 }
 
 func packCall(a *agent.Agent, req pack.Request, b agent.Builtin) *pack.Call {
+	if job := b.Message.Job; job != nil && job.To.Channel != "" {
+		b.Message.From = job.To
+	}
 	return &pack.Call{
 		Request: req, Agent: a.ID, Caller: b.Message.Sender, Chat: b.Message.From, Private: b.Message.Private(),
 		Language: b.Language, Now: time.Now().In(a.Config.Timezone.Location()), Worker: b.Worker,

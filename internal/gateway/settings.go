@@ -18,7 +18,6 @@ import (
 	"pinza/internal/json5"
 	"pinza/internal/lang"
 	"pinza/internal/model"
-	"pinza/internal/pack/news"
 	"pinza/internal/responder"
 	"pinza/internal/schedule"
 	"pinza/internal/server"
@@ -32,13 +31,13 @@ import (
 
 // settings is the whole configuration: each feature's own type, at its key.
 type settings struct {
+	packSettings
 	Language lang.Code          `key:"language"`
 	Gateway  server.Config      `key:"gateway"`
 	Models   model.Config       `key:"models"`
 	Tools    toolSettings       `key:"tools"`
 	Skills   skill.Config       `key:"skills"`
 	Browser  browser.Config     `key:"browser"`
-	News     news.Config        `key:"news"`
 	Memory   memorySettings     `key:"memory"`
 	Cron     schedule.Config    `key:"cron"`
 	Hooks    server.HooksConfig `key:"hooks"`
@@ -79,6 +78,7 @@ type settings struct {
 
 // services are the outside services' addresses. An empty one is the service's own.
 type services struct {
+	packServices
 	ClawHub  service `key:"clawhub"`
 	GitHub   service `key:"github"`
 	Codeload service `key:"codeload"`

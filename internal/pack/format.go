@@ -69,3 +69,13 @@ func (c *Call) Moment(t time.Time) string {
 	}
 	return Date(c.Language, t) + t.Format(" 15:04")
 }
+
+// Title gives each word a capital, and no other.
+func Title(s string) string {
+	words := strings.Fields(strings.ToLower(s))
+	for i, word := range words {
+		first := text.Head(word, 1)
+		words[i] = strings.ToUpper(first) + word[len(first):]
+	}
+	return strings.Join(words, " ")
+}

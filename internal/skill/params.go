@@ -128,11 +128,8 @@ func (p Param) check(name, value, dir string) (string, error) {
 		}
 		listed = slices.Concat(listed, strings.Split(text.Clean(data), "\n"))
 	}
-	want := text.Tokenize(value)
-	for _, each := range listed {
-		if each = strings.TrimSpace(each); each == value || len(want) > 0 && slices.EqualFunc(text.Tokenize(each), want, text.Token.Same) {
-			return each, nil
-		}
+	if spelt := spelling(value, listed); spelt != "" {
+		return spelt, nil
 	}
 	valid := listed == nil && len(value) <= maxValueBytes && !strings.ContainsRune(value, 0)
 	switch number, err := strconv.ParseFloat(value, 64); p.Type {
@@ -149,6 +146,23 @@ func (p Param) check(name, value, dir string) (string, error) {
 		return "", wrongValue.Err(name, text.Line(value, 60), cmp.Or(text.Line(strings.Trim(strings.Join(listed, ", "), ", "), 300), p.describe()))
 	}
 	return value, nil
+}
+
+// spelling returns the listed value that has the same words. One with the same
+// symbols too goes first, since C++ is not C#.
+func spelling(value string, listed []string) (found string) {
+	want := text.Tokenize(value)
+	for _, each := range listed {
+		switch each = strings.TrimSpace(each); {
+		case strings.EqualFold(each, value):
+			return each
+		case found != "" || len(want) == 0 || each == "":
+		case 'a' <= each[0]|0x20 && each[0]|0x20 <= 'z' && !strings.HasPrefix(want[0].Folded, string(rune(each[0]|0x20))): // most of a long list, cheaply
+		case slices.EqualFunc(text.Tokenize(each), want, text.Token.Same):
+			found = each
+		}
+	}
+	return found
 }
 
 func (p Param) describe() string {

@@ -114,7 +114,7 @@ func (m *matcher) match(parts []part, at int) bool {
 			m.Args = map[string]string{}
 		}
 		value := m.typed(at, end)
-		if m.Args[parts[0].param] = value; !strings.ContainsAny(value, "?？") && m.match(parts[1:], end) {
+		if m.Args[parts[0].param] = value; !strings.ContainsAny(value, "?？，。！") && m.match(parts[1:], end) {
 			return true
 		}
 	}

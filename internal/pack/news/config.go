@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +16,7 @@ import (
 	"pinza/internal/config"
 	"pinza/internal/json5"
 	"pinza/internal/lang"
+	"pinza/internal/pack"
 	"pinza/internal/skill"
 	"pinza/internal/text"
 )
@@ -164,9 +163,7 @@ func (c Config) hosts() (hosts []string) {
 		}
 		for _, m := range mends {
 			for _, r := range m.routes() {
-				if u, err := url.Parse(r.address); err == nil {
-					hosts = append(hosts, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])))
-				}
+				hosts = append(hosts, pack.HostPort(r.address))
 			}
 		}
 	}

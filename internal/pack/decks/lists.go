@@ -1,0 +1,65 @@
+package decks
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"pinza/internal/lang"
+	"pinza/internal/pack"
+	"pinza/internal/store"
+	"pinza/internal/text"
+)
+
+var (
+	noList = lang.Phrase{EN: "I have no list of “%s” from the last 30 days.", ES: "No tengo ninguna lista de «%s» de los últimos 30 días."}
+	placed = lang.Phrase{EN: "**%s**\nPlace %d in %s, %s", ES: "**%s**\nLugar %d en %s, %s"}
+	others = lang.Phrase{EN: "Also: %s.", ES: "También: %s."}
+)
+
+// A List is a deck as one player built it.
+type List struct {
+	Deck       string    `json:"deck"`
+	Format     string    `json:"format"`
+	Tournament string    `json:"tournament"`
+	Held       time.Time `json:"date"`
+	Place      int       `json:"place"`
+	Players    int       `json:"players"`
+	List       string    `json:"list"` // its cards or, in Japan, its address
+}
+
+// bestList takes the finish that is highest for the size of its field. Standard
+// goes before Japan, where the cards differ.
+func (a Analyst) bestList(ctx context.Context, call *pack.Call) (pack.Result, error) {
+	if err := a.freshen(ctx); err != nil {
+		return pack.Result{}, err
+	}
+	lists, err := store.All(ctx, a.DB, func(row store.Row, l *List) error {
+		return row.Scan(&l.Deck, &l.Format, &l.Tournament, store.Millis{T: &l.Held}, &l.Place, &l.Players, &l.List)
+	}, `SELECT (SELECT e.name FROM deck_entries e WHERE e.tournament = b.tournament AND e.deck = b.deck), format, name, held_at, place, entries,
+			(SELECT list FROM deck_lists l WHERE l.tournament = b.tournament AND l.deck = b.deck)
+		FROM (SELECT deck, tournament, format, name, held_at, place, entries, 1.0 * place / entries AS finish,
+			row_number() OVER (PARTITION BY format, deck ORDER BY 1.0 * place / entries, held_at DESC) AS rank
+			FROM deck_lists JOIN deck_tournaments ON id = tournament WHERE held_at > ?) b
+		WHERE rank = 1 ORDER BY format DESC, finish`, call.Now.Add(-period).UnixMilli())
+	found := pack.Closest(call.Arg(0), len(lists), func(i int) []string { return []string{lists[i].Deck} })
+	if err != nil || len(found) == 0 {
+		return pack.Result{}, cmp.Or(err, noList.Err(pack.Plain(text.Line(call.Arg(0), 60))))
+	}
+	l := lists[found[0]]
+	out := call.Say(placed, pack.Plain(l.Deck), l.Place, pack.Plain(l.Tournament), pack.Date(call.Language, l.Held.In(call.Now.Location())))
+	if l.Format == japan {
+		out += "\n" + pack.Link("Limitless", l.List)
+	} else {
+		out += "\n```\n" + strings.ReplaceAll(l.List, "`", "'") + "\n```"
+	}
+	var more []string
+	for _, i := range found[1:min(len(found), 6)] {
+		more = append(more, pack.Plain(lists[i].Deck))
+	}
+	if more != nil {
+		out += "\n" + call.Say(others, strings.Join(more, ", "))
+	}
+	return pack.Result{Text: out, Data: l}, nil
+}

@@ -1,0 +1,47 @@
+package pack
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/url"
+	"time"
+
+	"pinza/internal/config"
+	"pinza/internal/store"
+)
+
+// A Service is one entry of `services`.
+type Service struct {
+	BaseURL config.URL `key:"baseUrl"` // empty: the real one
+	Enabled *bool      `key:"enabled"` // nil: true
+}
+
+// On reports whether the service may be asked.
+func (s Service) On() bool { return s.Enabled == nil || *s.Enabled }
+
+// Base returns the configured address, or else the real one.
+func (s Service) Base(public string) string { return cmp.Or(string(s.BaseURL), public) }
+
+// HostPort returns an address's host and port, as a fetch.Policy allows them.
+func HostPort(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))
+}
+
+// Recall fills v with the note kept under key, and returns when that was
+// written. If there is none, the time is zero.
+func Recall(ctx context.Context, db store.Querier, key string, v any) (at time.Time, err error) {
+	_, err = store.Get(ctx, db, []any{store.JSON{V: v}, store.Millis{T: &at}}, `SELECT value, noted_at FROM pack_notes WHERE key = ?`, key)
+	return at, err
+}
+
+// Note keeps a pack's bookkeeping, such as how its last fetch went.
+func Note(db *store.DB, key string, v any) error {
+	return db.Write(func(tx *store.Tx) error {
+		return tx.Exec(`INSERT OR REPLACE INTO pack_notes VALUES (?, ?, ?)`, key, store.JSON{V: v}, time.Now().UnixMilli())
+	})
+}
