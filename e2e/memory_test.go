@@ -253,3 +253,15 @@ func TestMemoryExportRoundTrips(t *testing.T) {
 	h.ok("memory", "import", "notes.md")
 	equal(t, h.bestMemory("tyres").Text, "Car: The tyres are due in March")
 }
+
+func TestMemoryGoesToPostgresOnlyIfAsked(t *testing.T) {
+	h := newSyncHome(t, "")
+	kept, dropped := h.remember("The fig tree was planted in May"), h.remember("The gate's code is 4471")
+	equal(t, h.sync("memories_main"), "absent")
+	h.export(`include: ["memories"]`)
+	h.ok("sync", "postgres")
+	equal(t, h.psql(`SELECT count(*) FROM pinza.memories_main`), "2")
+	h.ok("memory", "forget", dropped)
+	h.ok("sync", "postgres")
+	equal(t, h.psql(`SELECT id, text FROM pinza.memories_main`), kept+"|The fig tree was planted in May")
+}

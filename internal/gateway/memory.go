@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pinza/internal/chat"
+	"pinza/internal/export/pgsync"
 	"pinza/internal/memory"
 	"pinza/internal/model"
 	"pinza/internal/session"
@@ -96,6 +97,17 @@ func (g *Gateway) memoryJobs(live *assembly) []builtin {
 		}
 		return "", err
 	}}}
+}
+
+// exportedMemories lists the agents' memories for the export to Postgres.
+func (g *Gateway) exportedMemories() (tables []pgsync.Apart) {
+	live := g.live.Load()
+	for _, id := range live.IDs() {
+		if s := live.Agents[id].Memory; s.Exists() {
+			tables = append(tables, pgsync.Apart{Path: s.Path, Table: memory.Exported(id)})
+		}
+	}
+	return tables
 }
 
 // rememberProcedure records in the default agent's memory what was tried for a task.

@@ -59,7 +59,7 @@ func (g *Gateway) postgresOperations(mux *http.ServeMux) {
 func (g *Gateway) syncPostgres(ctx context.Context, _ struct{}) (pgsync.Report, error) {
 	s := g.live.Load().settings
 	return g.syncer.Sync(ctx, pgsync.Options{Config: s.Postgres.Config, DB: g.db, Path: g.state.Path("pinza.db"),
-		Tables: exportedTables(), Secrets: s.doc.SecretValues()})
+		Tables: exportedTables(), Apart: g.exportedMemories(), Secrets: s.doc.SecretValues()})
 }
 
 func (g *Gateway) syncHealth() pgsync.Health {

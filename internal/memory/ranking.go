@@ -59,11 +59,11 @@ func (r *ranking) candidate(row uint32) *candidate {
 	return r.pool[row]
 }
 
-// around adds a memory to the pool with the lines next to it: an answer often
-// has none of the words that its question had.
+// around adds a memory to the pool with the lines next to it and those that
+// opened its sitting: an answer often has none of the words of its question.
 func (r *ranking) around(row uint32) {
 	d := &r.docs[row]
-	for _, near := range [...]uint32{row, d.prev, d.next, r.docs[d.next].next} {
+	for _, near := range [...]uint32{row, d.prev, d.next, r.docs[d.prev].prev, r.docs[d.next].next, d.sitting, r.docs[d.sitting].next} {
 		if r.wanted(near) {
 			r.candidate(near)
 		}

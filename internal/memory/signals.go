@@ -43,11 +43,11 @@ type signals [signalCount]float32
 // sMeantSitting were fitted to questions about long chats (see docs/memory.md).
 // Age is no signal: it changes what is stored, and ranking by it loses answers.
 var weights = [signalCount][2]float32{
-	sWords: {2.4, 1.2}, sWindow: {1.9, 2.1}, sWide: {1.7, 1.2}, sSitting: {1.3, 0.6}, sAnswers: {1.7, 0.4}, sFollows: {0.9, 0},
-	sPerson: {2.4, 2.4}, sDuring: {4.9, 4.5}, sAfter: {1, 1.1},
-	sTimed: {2, 2}, sNamed: {1.8, 1.7}, sNames: {0.5, 0.5}, sPersonal: {0.6, 0.6}, sAsks: {-0.6, -0.5}, sOpens: {0.9, 1},
-	sLength: {-0.5, -0.3}, sNovelty: {0.5, 0.4},
-	sMeaning: {0, 4.5}, sMeantAnswer: {0, 2.8}, sMeantFollow: {0, 2.1}, sMeantSitting: {0, 3.9},
+	sWords: {2.3, 1}, sWindow: {1.9, 2}, sWide: {1.7, 1}, sSitting: {1.9, 0.9}, sAnswers: {1.7, 0.3}, sFollows: {0.7, 0},
+	sPerson: {2.4, 2.4}, sDuring: {5.1, 4.4}, sAfter: {0.7, 0.8},
+	sTimed: {2, 1.9}, sNamed: {1.6, 1.4}, sNames: {0.3, 0.3}, sPersonal: {0.5, 0.5}, sAsks: {-0.7, -0.7}, sOpens: {0.7, 0.9},
+	sLength: {-0.6, -0.5}, sNovelty: {0.5, 0.5},
+	sMeaning: {0, 4.2}, sMeantAnswer: {0, 2.6}, sMeantFollow: {0, 2.3}, sMeantSitting: {0, 4},
 	sDistilled: {1.5, 1.5}, sImportance: {1, 1}, sConfidence: {1, 1}, sSuperseded: {-2, -2},
 }
 

@@ -13,8 +13,8 @@ import (
 	"pinza/internal/store"
 )
 
-// An Exported memory has its exact text, however far it has faded.
-type Exported struct {
+// An outgoing memory has its exact text, however far it has faded.
+type outgoing struct {
 	Item
 	Faded string `json:"faded,omitempty"` // what is at hand of it
 }
@@ -49,7 +49,7 @@ func (s *Store) Export(ctx context.Context, after uint32) (out Export, err error
 		if out.Next = it.seq; strings.HasPrefix(it.Source, fromFile) {
 			continue
 		}
-		e := Exported{Item: it}
+		e := outgoing{Item: it}
 		if cold.restore(&e.Item) != nil {
 			e.Fidelity, out.Damaged = Full, append(out.Damaged, it.ID)
 		} else if it.Fidelity != Full {
@@ -93,7 +93,7 @@ type BadLine struct {
 
 // An incoming line is an exported memory, or less: a text is enough.
 type incoming struct {
-	Exported
+	outgoing
 	tombstone
 	ID         json.RawMessage `json:"id"` // a string or a number
 	Time       json.RawMessage `json:"time"`
@@ -116,7 +116,7 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 		}
 	}
 	for _, it := range passages(in.Markdown, "import:"+in.Name, dayOf(in.Name, zone, now)) {
-		accept(&incoming{Exported: Exported{Item: it}, line: it.Line}, nil)
+		accept(&incoming{outgoing: outgoing{Item: it}, line: it.Line}, nil)
 	}
 	for i, line := range in.Lines {
 		if r := (&incoming{line: in.FirstLine + i}); strings.TrimSpace(line) != "" {

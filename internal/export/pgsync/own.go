@@ -26,8 +26,10 @@ func (s *session) consents(needed export.Consent) bool {
 }
 
 // ownTables returns those that go, with every source spelt out.
-func (s *session) ownTables() (tables []export.Table) {
-	for _, t := range s.Tables {
+func (s *session) ownTables() []export.Table { return s.spelt(s.Tables) }
+
+func (s *session) spelt(declared []export.Table) (tables []export.Table) {
+	for _, t := range declared {
 		t.From, t.Columns = quote(cmp.Or(t.From, t.Name)), slices.Clone(t.Columns)
 		for i, c := range t.Columns {
 			if t.Columns[i].From = cmp.Or(c.From, quote(c.Name)); !s.consents(c.Needs) {

@@ -44,6 +44,7 @@ type Options struct {
 	DB      *store.DB
 	Path    string // of DB
 	Tables  []export.Table
+	Apart   []Apart
 	Secrets []string // are blanked wherever they appear
 }
 
@@ -121,6 +122,9 @@ func run(ctx context.Context, o Options) (Report, error) {
 		return s.report, fmt.Errorf("prepare the schema %s in Postgres: %w", s.report.Schema, err)
 	}
 	s.faults = append(s.faults, s.syncOwn(ctx))
+	for _, a := range o.Apart {
+		s.syncApart(ctx, a)
+	}
 	for _, name := range slices.Sorted(maps.Keys(o.Files)) {
 		if err := s.syncFile(ctx, name, o.Files[name]); err != nil {
 			s.faults = append(s.faults, fmt.Errorf("postgres.sqlite.%s: %s: %w", name, o.Files[name].Path, err))
