@@ -183,7 +183,8 @@ func (r *run) request() model.Request {
 
 func (r *run) chat(ctx context.Context, purpose string, choice model.Choice, req model.Request, emit func(chat.Event)) (model.Result, error) {
 	result, err := r.Models.Chat(ctx, model.Call{Choice: choice, Request: req, Emit: emit,
-		Tag: model.Tag{Agent: r.Agent.ID, Session: r.Session.Key, Purpose: purpose}})
+		Attended: purpose == "chat" && r.Message.Private() && r.Message.Job == nil,
+		Tag:      model.Tag{Agent: r.Agent.ID, Session: r.Session.Key, Purpose: purpose, Skill: r.reply.Skill, Job: r.Message.Sender.Job}})
 	r.reply.ModelCalls += result.Attempts
 	r.reply.Usage.Add(result.Spent)
 	return result, err

@@ -35,6 +35,17 @@ type Call struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Args string `json:"args"` // a JSON object
+	// Signature must go back with the call, to its Signer and to no other provider.
+	Signature string `json:"signature,omitempty"`
+	Signer    string `json:"signer,omitempty"`
+}
+
+// Signed returns the call with a provider's signature, which may be none.
+func (c Call) Signed(provider, signature string) Call {
+	if c.Signer, c.Signature = provider, signature; signature == "" {
+		c.Signer = ""
+	}
+	return c
 }
 
 // Reasoning is what a model thought before it called tools. Some providers
@@ -43,4 +54,6 @@ type Reasoning struct {
 	Provider string `json:"provider"` // nobody else is sent it
 	Field    string `json:"field"`
 	Text     string `json:"text"`
+	// Sealed, unless empty, is the signed or encrypted form, which goes back in place of Text.
+	Sealed string `json:"sealed,omitempty"`
 }

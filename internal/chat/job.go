@@ -6,8 +6,11 @@ import "time"
 // so those do not go to the outbox.
 const Cron = "cron"
 
-// JobTimedOut is the Reason of a job's turn that outlasted its Timeout.
-const JobTimedOut = "job_timeout"
+// Reasons why a job's turn failed.
+const (
+	JobTimedOut   = "job_timeout"
+	JobOverBudget = "job_over_budget"
+)
 
 // A Job says how to answer a message that the clock or a webhook sent.
 type Job struct {

@@ -190,10 +190,11 @@ type Reply struct {
 
 // Usage counts the tokens of one model call or more.
 type Usage struct {
-	Input     int  `json:"input"` // includes Cached
-	Output    int  `json:"output"`
-	Cached    int  `json:"cached,omitempty"`
-	Estimated bool `json:"estimated,omitempty"` // the server reported none
+	Input      int  `json:"input"` // includes Cached and CacheWrite
+	Output     int  `json:"output"`
+	Cached     int  `json:"cached,omitempty"`
+	CacheWrite int  `json:"cacheWrite,omitempty"`
+	Estimated  bool `json:"estimated,omitempty"` // the server reported none
 }
 
 // Add counts v in u.
@@ -201,5 +202,6 @@ func (u *Usage) Add(v Usage) {
 	u.Input += v.Input
 	u.Output += v.Output
 	u.Cached += v.Cached
+	u.CacheWrite += v.CacheWrite
 	u.Estimated = u.Estimated || v.Estimated
 }

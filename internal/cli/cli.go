@@ -101,6 +101,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.skillsCommand(),
 		a.statusCommand(),
 		a.syncCommand(),
+		a.usageCommand(),
 		a.whyCommand(),
 	)
 	a.addPacks(root)

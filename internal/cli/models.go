@@ -12,6 +12,7 @@ import (
 func (a *app) modelsCommand() *cobra.Command {
 	return group("models", "List models, and download or try the encoder",
 		&cobra.Command{Use: "list", Short: "List the configured models and the encoder", Args: cobra.NoArgs, RunE: a.listModels},
+		a.hostsCommand(),
 		a.pullCommand(),
 		a.embedCommand(),
 	)

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"pinza/internal/agent"
 	"pinza/internal/chat"
 	"pinza/internal/lang"
-	"pinza/internal/model"
 	"pinza/internal/prompt"
 	"pinza/internal/text"
 	"pinza/internal/tool"
@@ -69,43 +67,6 @@ func (t *turn) tools(context.Context, string) (chat.Reply, error) {
 		report += "\n\n" + rareTools.In(t.Language, list(rare))
 	}
 	return chat.Reply{Text: report}, nil
-}
-
-var (
-	usageReport = lang.Phrase{EN: "This conversation:%s\n\nToday, in all:%s", ES: "Esta conversación:%s\n\nHoy, en total:%s", ZH: "本次对话：%s\n\n今日合计：%s"}
-	usageLine   = lang.Phrase{
-		EN: "\n- %s: %d calls, %d tokens in (%d cached), %d out",
-		ES: "\n- %s: %d llamadas, %d tokens de entrada (%d en caché), %d de salida",
-		ZH: "\n- %s：%d 次调用，输入 %d 个 token（缓存 %d），输出 %d",
-	}
-	estimated    = lang.Phrase{EN: " (estimated)", ES: " (estimado)", ZH: "（估算）"}
-	unknownPrice = lang.Phrase{EN: ", price unknown", ES: ", precio desconocido", ZH: "，价格未知"}
-)
-
-func (t *turn) usage(ctx context.Context, _ string) (chat.Reply, error) {
-	ledger := model.Ledger{DB: t.db}
-	own, err := ledger.Totals(ctx, t.Session.Created, t.Session.Key)
-	if err != nil {
-		return chat.Reply{}, err
-	}
-	now := time.Now().In(t.agent.Config.Timezone.Location())
-	today, err := ledger.Totals(ctx, time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location()), "")
-	return chat.Reply{Text: usageReport.In(t.Language, t.usageLines(own), t.usageLines(today))}, err
-}
-
-func (t *turn) usageLines(totals []model.Total) (s string) {
-	for _, total := range totals {
-		s += usageLine.In(t.Language, total.Model, total.Calls, total.Input, total.Cached, total.Output)
-		if total.Estimated {
-			s += estimated.In(t.Language)
-		}
-		if total.CostUSD == nil {
-			s += unknownPrice.In(t.Language)
-		} else {
-			s += fmt.Sprintf(", $%.4f", *total.CostUSD)
-		}
-	}
-	return cmp.Or(s, " -")
 }
 
 var (

@@ -8,6 +8,7 @@ import (
 
 	"pinza/internal/channel"
 	"pinza/internal/chat"
+	"pinza/internal/model"
 	"pinza/internal/text"
 )
 
@@ -36,6 +37,9 @@ func (t *turn) job(ctx context.Context) (chat.Reply, error) {
 	if errors.Is(context.Cause(ctx), errJobTimedOut) && err != nil {
 		t.agent.Tools.Stop(t.Session.Key) // what it left running
 		return reply, errJobTimedOut
+	} else if errors.As(err, new(*model.CapError)) {
+		reply.Reason = chat.JobOverBudget
+		return reply, err
 	} else if err != nil {
 		return reply, err
 	}

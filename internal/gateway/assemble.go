@@ -13,8 +13,6 @@ import (
 	"pinza/internal/dispatch"
 	"pinza/internal/media"
 	"pinza/internal/model"
-	"pinza/internal/model/ollama"
-	"pinza/internal/model/openai"
 	"pinza/internal/prompt"
 	"pinza/internal/schedule"
 	"pinza/internal/skill"
@@ -37,14 +35,7 @@ func (g *Gateway) assemble(s *settings) *assembly {
 		Agents: map[string]*agent.Agent{}, Default: s.defaultAgent, Language: s.Language, Queue: s.Messages.Queue,
 		Access: s.accessRules(), Responder: byRule{g, s},
 	}}
-	a.models = model.NewPool(model.Options{
-		Config: s.Models, Tuning: s.Agents.Defaults.Models, Getenv: s.doc.Env.Get, Client: g.client, Log: g.log,
-		Record: func(r model.Record) { model.Ledger{DB: g.db}.Record(r) },
-		Protocols: map[string]func(model.Endpoint) model.Provider{
-			"openai-completions": openai.New,
-			"ollama":             ollama.New,
-		},
-	})
+	a.models = g.pool(s)
 	a.jobs = g.jobSetup(a)
 	host, _ := os.Hostname()
 	for _, as := range s.agents {
@@ -54,7 +45,7 @@ func (g *Gateway) assemble(s *settings) *assembly {
 			Skills:       g.library(s, as),
 			Router:       &router.Router{Vectors: g.vectors, Collection: "skills/" + as.id},
 			Memory:       g.memory(as.id),
-			Tools:        g.toolBox(s, as),
+			Tools:        g.toolBox(s, as, a.xSearchTools(as)...),
 			Reach:        g.reach(s, as),
 			ApprovalLife: cmp.Or(as.Tools.Exec.ApprovalTimeout, 1800).Duration(),
 			Learns:       s.Skills.Workshop.Autonomous.Mode != "off",
@@ -104,7 +95,7 @@ func (g *Gateway) library(s *settings, as agentSettings) *skill.Library {
 	}
 }
 
-func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
+func (g *Gateway) toolBox(s *settings, as agentSettings, more ...*tool.Tool) *tool.Box {
 	sh := g.shell(s, as)
 	tools := slices.Concat(
 		g.reach(s, as).Tools(),
@@ -113,6 +104,7 @@ func (g *Gateway) toolBox(s *settings, as agentSettings) *tool.Box {
 		g.memory(as.id).Tools(g.locateForgotten),
 		[]*tool.Tool{agent.StatusTool(), agent.CommandTool(sh, &g.replies), agent.SearchTool()},
 		[]*tool.Tool{g.cronTool(as.id)},
+		more,
 	)
 	if len(s.accounts) > 0 {
 		tools = append(tools, dispatch.MessageTool())

@@ -61,7 +61,7 @@ func (g *Gateway) Encoder() embed.Encoder {
 	} else if name == "" {
 		return embed.Absent{Why: fmt.Errorf("memory.search.model must name one of %s's embedding models", provider)}
 	}
-	return watched{remote.New(endpoint, name), &g.encoder.failure}
+	return watched{meteredEncoder{remote.New(endpoint, name), live.models}, &g.encoder.failure}
 }
 
 // vectors returns the index, which follows the configured encoder.

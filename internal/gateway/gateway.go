@@ -53,6 +53,7 @@ type Gateway struct {
 	courier      *courier.Courier
 	dispatcher   *dispatch.Dispatcher
 	scheduler    *schedule.Scheduler
+	budget       model.Budget
 	syncer       pgsync.Syncer
 	responding   responding
 	fetching     pack.Locks
@@ -121,6 +122,7 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 		return nil, err
 	}
 	g.replies.DB = g.db
+	g.openBudget()
 	g.browsers.Dir = state.Path("browser")
 	if g.courier, err = courier.Open(ctx, g.db, g.receive, g.log); err != nil {
 		return nil, err

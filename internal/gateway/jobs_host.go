@@ -206,6 +206,8 @@ func (a attempt) turn(ctx context.Context, words string, call *chat.Call) (sched
 		return schedule.Result{Skipped: "it waits for the owner's approval, as " + reply.Approval}, nil
 	case err != nil, reply.Outcome == chat.Answered, reply.Outcome == chat.Ignored:
 		return result, err
+	case reply.Reason == chat.JobOverBudget && a.Job.Schedule.Kind != schedule.At && a.Job.Origin != schedule.Hook: // it has other slots, and the owner knows
+		return schedule.Result{Skipped: "the day's budget was used up", Routine: true}, nil
 	case reply.Reason == chat.JobTimedOut:
 		return schedule.Result{}, schedule.ErrTimeout
 	}

@@ -41,6 +41,7 @@ func (g *Gateway) operations() http.Handler {
 	g.responderOperations(mux)
 	g.linkOperations(mux)
 	g.jobOperations(mux)
+	g.budgetOperations(mux)
 	g.postgresOperations(mux)
 	g.approvalOperations(mux)
 	g.installOperations(mux)

@@ -27,6 +27,7 @@ import (
 	"pinza/internal/tool/files"
 	"pinza/internal/tool/shell"
 	"pinza/internal/tool/web"
+	"pinza/internal/tool/xsearch"
 )
 
 // settings is the whole configuration: each feature's own type, at its key.
@@ -41,12 +42,14 @@ type settings struct {
 	Memory   memorySettings     `key:"memory"`
 	Cron     schedule.Config    `key:"cron"`
 	Hooks    server.HooksConfig `key:"hooks"`
+	Budget   model.BudgetConfig `key:"budget"`
 	Postgres postgresSettings   `key:"postgres"`
 	Agents   struct {
 		Defaults struct {
 			agent.Config
 			Models      map[string]model.Tuning `key:"models"`
 			Hooks       responder.Hooks         `key:"hooks"`
+			Budget      model.Cap               `key:"budget"` // of each agent
 			Heartbeat   schedule.Heartbeat      `key:"heartbeat"`
 			SystemAgent struct {
 				AgentID string `key:"agentId"`
@@ -90,9 +93,10 @@ type service struct {
 
 type toolSettings struct {
 	tool.Rules
-	Exec shell.Config `key:"exec"`
-	FS   files.Config `key:"fs"`
-	Web  web.Config   `key:"web"`
+	XSearch xsearch.Config `key:"x_search"`
+	Exec    shell.Config   `key:"exec"`
+	FS      files.Config   `key:"fs"`
+	Web     web.Config     `key:"web"`
 }
 
 type agentSettings struct {
@@ -102,6 +106,7 @@ type agentSettings struct {
 	GroupChat access.GroupChat   `key:"groupChat"`
 	Hooks     responder.Hooks    `key:"hooks"`
 	Heartbeat schedule.Heartbeat `key:"heartbeat"`
+	Budget    model.Cap          `key:"budget"`
 
 	id string
 }
@@ -166,7 +171,7 @@ func (s *settings) hasAgent(id string) bool {
 func (s *settings) decodeAgent(m json5.Member) (agentSettings, error) {
 	defaults, key := s.Agents.Defaults.Config, "agents.entries."+m.Key
 	a := agentSettings{Config: defaults, Tools: s.Tools, GroupChat: s.Messages.GroupChat, Hooks: s.Agents.Defaults.Hooks, id: strings.ToLower(m.Key)}
-	a.Workspace, a.Tools.Rules, a.Heartbeat = "", tool.Rules{}, s.Agents.Defaults.Heartbeat
+	a.Workspace, a.Tools.Rules, a.Heartbeat, a.Budget = "", tool.Rules{}, s.Agents.Defaults.Heartbeat, s.Agents.Defaults.Budget
 	if m.Value.Get("model") != nil {
 		a.Model.Fallbacks = nil // an agent with its own model has only the fallbacks that it lists
 	}

@@ -16,10 +16,18 @@ func (p *Pool) attempt(ctx context.Context, call Call, result *Result) error {
 		req.Tools, req.Entries = nil, withoutTools(req.Entries)
 	}
 	req.Entries = wellFormed(req.Entries, info)
+	req.Session, req.XSearch = call.Tag.Session, cmp.Or(req.XSearch, info.Params.XSearch)
 
-	start := time.Now()
+	record := Record{Tag: call.Tag, Time: time.Now(), Model: info}
+	held, err := p.hold(ctx, &record, quoteFor(req), call.exempt)
+	if err != nil {
+		return err
+	}
+	req.Model.MaxTokens = cmp.Or(held.output, info.MaxTokens)
 	resp, err := p.ask(ctx, req, call.Emit)
-	record := Record{Tag: call.Tag, Time: start, Duration: time.Since(start), Model: info, Usage: resp.Usage}
+	if record.Usage = resp.Usage; held.output > 0 && resp.Usage.Input == 0 && abandoned(err) {
+		record.Usage = chat.Usage{Input: req.Tokens(), Estimated: true}
+	}
 	if e, ok := errors.AsType[*Error](err); ok {
 		e.Model, e.Window = info.Ref(), min(cmp.Or(e.Window, info.Window), info.Window)
 		record.Error = string(e.Kind)
@@ -27,11 +35,17 @@ func (p *Pool) attempt(ctx context.Context, call Call, result *Result) error {
 	} else if err != nil {
 		record.Error = "cancelled"
 	}
-	p.Record(record)
+	p.account(held, record)
 	result.Response = resp
 	result.Attempts++
 	result.Spent.Add(resp.Usage)
 	return err
+}
+
+// abandoned reports whether a server may have worked on a call that we gave up on.
+func abandoned(err error) bool {
+	e, failed := errors.AsType[*Error](err)
+	return err != nil && (!failed || e.Kind == Silent)
 }
 
 // ask returns a provider's response with its reasoning removed, its calls

@@ -18,6 +18,7 @@ type Config struct {
 type ProviderConfig struct {
 	API     string                   `key:"api"` // empty: the preset's, else openai-completions
 	BaseURL config.URL               `key:"baseUrl"`
+	Hosts   []config.URL             `key:"hosts"` // more servers with the same models
 	APIKey  config.Secret            `key:"apiKey"`
 	Headers map[string]config.Secret `key:"headers"`
 	// Timeout is the longest silence from the server. 0: ten minutes, which a
@@ -59,6 +60,19 @@ type Params struct {
 	MaxTokens   int      `key:"maxTokens" min:"1"`
 	NumCtx      int      `key:"num_ctx" min:"512"`
 	KeepAlive   string   `key:"keep_alive"`
+	// CacheRetention is for Anthropic's prompt cache. Empty is short.
+	CacheRetention string   `key:"cacheRetention" enum:"none,short,long"`
+	XSearch        *XSearch `key:"x_search"`
+}
+
+// XSearch has xAI's server search X while it answers.
+type XSearch struct {
+	Allowed  []string `key:"allowed_x_handles" json:"allowed_x_handles,omitempty"`
+	Excluded []string `key:"excluded_x_handles" json:"excluded_x_handles,omitempty"`
+	From     string   `key:"from_date" json:"from_date,omitempty"`
+	To       string   `key:"to_date" json:"to_date,omitempty"`
+	Images   bool     `key:"enable_image_understanding" json:"enable_image_understanding,omitempty"`
+	Videos   bool     `key:"enable_video_understanding" json:"enable_video_understanding,omitempty"`
 }
 
 // A Choice is a model and those that stand in for it, in order.
@@ -99,6 +113,11 @@ const ThinkOff Think = "off"
 
 // ThinkLevels lists the levels, for people.
 const ThinkLevels = "off, minimal, low, medium, high, xhigh, default"
+
+// Tokens returns the level as a budget, for the protocols that take one.
+func (t Think) Tokens() int {
+	return map[Think]int{"minimal": 1024, "low": 2048, "medium": 8192, "high": 16_384, "xhigh": 24_576}[t]
+}
 
 // UnmarshalText takes a level, or one of OpenClaw's other names for it.
 func (t *Think) UnmarshalText(name []byte) error {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -25,14 +26,28 @@ type Endpoint struct {
 	Name   string
 	Config ProviderConfig
 	Client *http.Client
+
+	// What a protocol adds: the header of its key, if that is no Bearer token, and others.
+	KeyHeader string
+	Header    http.Header
 }
 
 // NewClient returns a client suited to many calls to a few servers.
 func NewClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 100
-	transport.WriteBufferSize = 16 << 10 // most requests leave in one write
-	return &http.Client{Transport: transport}
+	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext // a host that is off says nothing
+	transport.WriteBufferSize = 16 << 10                                                                      // most requests leave in one write
+	return &http.Client{Transport: transport, CheckRedirect: func(req *http.Request, via []*http.Request) error {
+		if req.URL.Hostname() != via[0].URL.Hostname() { // the client does this only for Authorization
+			req.Header.Del("X-Api-Key")
+			req.Header.Del("X-Goog-Api-Key")
+		}
+		if len(via) >= 10 {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}
 }
 
 // Local reports whether the server is on this machine or its network.
@@ -82,6 +97,16 @@ func (e Endpoint) JSON(ctx context.Context, address string, body []byte, answer 
 	return e.Do(ctx, address, body, func(r io.Reader) error { return json.NewDecoder(r).Decode(answer) })
 }
 
+// ListModels returns the ids in a list of models as OpenAI shapes it.
+func (e Endpoint) ListModels(ctx context.Context, address string) (ids []string, err error) {
+	var list struct{ Data []struct{ ID string } }
+	err = e.JSON(ctx, address, nil, &list)
+	for _, m := range list.Data {
+		ids = append(ids, strings.TrimPrefix(m.ID, "models/")) // as Google lists them
+	}
+	return ids, err
+}
+
 func (e Endpoint) do(ctx context.Context, address string, body []byte, read func(io.Reader) error) error {
 	method := http.MethodPost
 	if body == nil {
@@ -121,7 +146,10 @@ func (e Endpoint) authorize(header http.Header) error {
 	if err != nil {
 		return err
 	}
-	if key != "" {
+	maps.Copy(header, e.Header)
+	if key != "" && e.KeyHeader != "" {
+		header.Set(e.KeyHeader, key)
+	} else if key != "" {
 		header.Set("Authorization", "Bearer "+key)
 	}
 	for name, secret := range e.Config.Headers {

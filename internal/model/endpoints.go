@@ -9,5 +9,9 @@ func (p *Pool) Endpoint(provider string) (Endpoint, error) {
 	case s.provider == nil:
 		return Endpoint{}, &Error{Kind: Unusable, Detail: s.unusable}
 	}
-	return s.Endpoint, nil
+	e := s.Endpoint
+	if e.Config.API == "google-generative-ai" { // those are made in OpenAI's protocol
+		e.Config.BaseURL += "/openai"
+	}
+	return e, nil
 }

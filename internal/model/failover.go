@@ -33,6 +33,10 @@ type Call struct {
 	Request Request
 	Tag     Tag
 	Emit    func(chat.Event) // nil if nobody watches
+	// Attended means that the owner will read why the call failed, if it does.
+	Attended bool
+
+	exempt bool // from daily caps, as a free model that stands in
 }
 
 // A Result is the answer to a Call. Attempts and Spent hold even on error.
@@ -56,6 +60,10 @@ func (p *Pool) Chat(ctx context.Context, call Call) (Result, error) {
 		if err == nil {
 			result.Model, result.StoodIn = info, ready[0] != refs[0]
 			err = p.insist(ctx, call, &result, len(ready) == 1)
+		}
+		if refusal, ok := errors.AsType[*CapError](err); ok {
+			err = p.atCap(ctx, call, &result, refusal)
+			return result, err
 		}
 		e, failed := errors.AsType[*Error](err)
 		if !failed || e.Kind == Overflow {

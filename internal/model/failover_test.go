@@ -25,7 +25,7 @@ func schedule(t *testing.T, failure Error, choice Choice, times ...time.Duration
 		start := time.Now()
 		pool := NewPool(Options{
 			Config: Config{Mode: "replace", Providers: map[string]ProviderConfig{"p": {BaseURL: "unused"}, "q": {BaseURL: "unused"}}},
-			Record: func(Record) {}, Log: slog.New(slog.DiscardHandler),
+			Log:    slog.New(slog.DiscardHandler),
 			Protocols: map[string]func(Endpoint) Provider{"openai-completions": func(Endpoint) Provider {
 				return providerFunc(func(req Request) error {
 					if calls += fmt.Sprint(req.Model.ID, "@", time.Since(start), " "); req.Model.ID == "a" {

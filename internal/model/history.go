@@ -37,6 +37,12 @@ func wellFormed(entries []chat.Entry, info Info) []chat.Entry {
 		if e.Reasoning != nil && e.Reasoning.Provider != info.Provider {
 			e.Reasoning = nil
 		}
+		e.Calls = slices.Clone(e.Calls)
+		for i, call := range e.Calls {
+			if call.Signer != info.Provider {
+				e.Calls[i] = call.Signed("", "")
+			}
+		}
 		say(e)
 		var images []chat.Attachment
 		for _, call := range e.Calls {

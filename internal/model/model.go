@@ -39,8 +39,11 @@ type Info struct {
 	NoThinking   bool
 	// Template is the chat template, where the server reveals it.
 	Template string
-	Params   Params
-	Price    *Price // nil: unknown
+	// Abilities are what its server says that it supports, in the protocol's own words.
+	Abilities []string
+	Local     bool // it runs on this machine or its network
+	Params    Params
+	Price     *Price // nil: unknown
 }
 
 // Ref returns the model's full name, provider/id.
@@ -60,7 +63,12 @@ type Request struct {
 	Entries []chat.Entry
 	Tools   []ToolSpec
 	Think   Think
+	XSearch *XSearch // nil: the server searches nothing
+	Session string   // the Pool sets it, to keep a conversation on one host
 }
+
+// Unsigned is the signature that Google documents for a call that Gemini did not make.
+const Unsigned = "skip_thought_signature_validator"
 
 // A Response is one call's output.
 type Response struct {

@@ -27,7 +27,8 @@ type Options struct {
 	// Protocols makes a Provider for each value of `api`.
 	Protocols map[string]func(Endpoint) Provider
 	Client    *http.Client
-	Record    func(Record)
+	Budget    *Budget // nil: nothing is recorded or capped
+	Limits    Limits
 	Log       *slog.Logger
 }
 
@@ -46,7 +47,7 @@ type Pool struct {
 
 type server struct {
 	Endpoint
-	provider Provider // nil if unusable
+	provider *fleet // nil if unusable
 	unusable string
 }
 
@@ -67,7 +68,8 @@ func NewPool(o Options) *Pool {
 	}
 	for _, preset := range Presets(o.Getenv) {
 		c, base := o.Config.Providers[preset.Name], preset.Config(o.Getenv)
-		if c.API == "" && (c.BaseURL == "" || !strings.HasSuffix(string(c.BaseURL), "/v1")) {
+		c.BaseURL = cmp.Or(append(c.addresses(), "")...)
+		if c.API == "" && !strings.HasSuffix(string(c.BaseURL), "/v1") && !strings.HasSuffix(string(cmp.Or(c.BaseURL, base.BaseURL)), "/openai") {
 			c.API = base.API
 		}
 		if !c.APIKey.IsSet() {
@@ -83,17 +85,18 @@ func NewPool(o Options) *Pool {
 }
 
 func (p *Pool) add(name string, c ProviderConfig, keyVars []string) {
-	s := &server{Endpoint: Endpoint{name, c, p.Client}}
+	c.BaseURL = cmp.Or(append(c.addresses(), "")...)
+	s := &server{Endpoint: Endpoint{Name: name, Config: c, Client: p.Client}}
 	switch connect := p.Protocols[cmp.Or(c.API, "openai-completions")]; {
 	case connect == nil:
 		s.unusable = fmt.Sprintf("models.providers.%s.api is %q, and Pinza speaks %s", name, c.API,
-			strings.Join(slices.Sorted(maps.Keys(p.Protocols)), " and "))
+			strings.Join(slices.Sorted(maps.Keys(p.Protocols)), ", "))
 	case c.BaseURL == "":
 		s.unusable = fmt.Sprintf("models.providers.%s has no baseUrl", name)
 	case len(keyVars) > 0 && !c.APIKey.IsSet():
 		s.unusable = keyVars[0] + " is not set"
 	default:
-		s.provider = connect(s.Endpoint)
+		s.provider = newFleet(s.Endpoint, connect, p.Protocols["openai-responses"])
 	}
 	p.servers[name] = s
 }
@@ -159,13 +162,10 @@ func (p *Pool) Info(ctx context.Context, name string) (Info, error) {
 	if known {
 		return info, nil
 	}
-	info, known = configured(s, id, p.Tuning[ref].Params), true
-	if describer, ok := s.provider.(Describer); ok {
-		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-		defer cancel()
-		info, err = describer.Describe(ctx, info)
-		known = err == nil // else the call itself will say what is wrong
-	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	info, err = s.provider.Describe(ctx, configured(s, id, p.Tuning[ref].Params))
+	known = err == nil // else the call itself will say what is wrong
 	if info.Window == 0 && s.Local() {
 		info.Window = assumedLocalWindow
 	}
@@ -193,7 +193,7 @@ func (p *Pool) First(ctx context.Context, choice Choice) (Info, error) {
 }
 
 func configured(s *server, id string, params Params) Info {
-	info := Info{Provider: s.Name, ID: id, Params: params}
+	info := Info{Provider: s.Name, ID: id, Params: params, Local: s.Local() && !strings.HasSuffix(id, "cloud")} // as Ollama names those that it passes on
 	for _, m := range s.Config.Models {
 		if m.ID == id {
 			info.Window, info.MaxTokens, info.Price = m.ContextWindow, m.MaxTokens, m.Cost
@@ -213,8 +213,5 @@ func (p *Pool) Models(ctx context.Context, provider string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if lister, ok := s.provider.(Lister); ok {
-		return lister.Models(ctx)
-	}
-	return nil, nil
+	return s.provider.Models(ctx)
 }

@@ -51,11 +51,5 @@ func (p *Provider) Describe(ctx context.Context, info model.Info) (model.Info, e
 
 // Models implements model.Lister.
 func (p *Provider) Models(ctx context.Context) ([]string, error) {
-	var list struct{ Data []struct{ ID string } }
-	err := p.endpoint.JSON(ctx, p.address("/models"), nil, &list)
-	var ids []string
-	for _, m := range list.Data {
-		ids = append(ids, strings.TrimPrefix(m.ID, "models/")) // as Google lists them
-	}
-	return ids, err
+	return p.endpoint.ListModels(ctx, p.address("/models"))
 }

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"encoding/json"
 	"strings"
 
 	"pinza/internal/chat"
@@ -50,6 +51,14 @@ type toolCall struct {
 	ID       string   `json:"id"`
 	Type     string   `json:"type"`
 	Function function `json:"function"`
+	Extra    extra    `json:"extra_content,omitzero"`
+}
+
+// extra is where Gemini keeps a call's signature in this protocol.
+type extra struct {
+	Google struct {
+		Signature string `json:"thought_signature"`
+	} `json:"google"`
 }
 
 type function struct {
@@ -83,7 +92,21 @@ func (p *Provider) request(req model.Request) request {
 	for _, e := range req.Entries {
 		r.Messages = append(r.Messages, encode(e))
 	}
+	if p.endpoint.Name == "google" || strings.Contains(p.address("/"), ".googleapis.com/") {
+		r.suitGemini()
+	}
 	return r
+}
+
+func (r *request) suitGemini() {
+	for i, tool := range r.Tools {
+		r.Tools[i].Function.Parameters, _ = json.Marshal(model.PlainSchema(tool.Function.Parameters))
+	}
+	for _, m := range r.Messages {
+		if len(m.ToolCalls) > 0 && m.ToolCalls[0].Extra.Google.Signature == "" {
+			m.ToolCalls[0].Extra.Google.Signature = model.Unsigned
+		}
+	}
 }
 
 func encode(e chat.Entry) message {
@@ -97,11 +120,13 @@ func encode(e chat.Entry) message {
 		m.Content = parts
 	}
 	for _, call := range e.Calls {
-		m.ToolCalls = append(m.ToolCalls, toolCall{call.ID, "function", function{call.Name, call.Args}})
+		c := toolCall{ID: call.ID, Type: "function", Function: function{call.Name, call.Args}}
+		c.Extra.Google.Signature = call.Signature
+		m.ToolCalls = append(m.ToolCalls, c)
 	}
 	if r := e.Reasoning; r != nil && r.Field == "reasoning" {
 		m.Reasoning = &r.Text
-	} else if r != nil {
+	} else if r != nil && r.Sealed == "" {
 		m.ReasoningContent = &r.Text
 	}
 	return m

@@ -1,10 +1,8 @@
 package openai
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -46,11 +44,12 @@ type callDelta struct {
 		Name      string          `json:"name"`
 		Arguments json.RawMessage `json:"arguments"`
 	} `json:"function"`
+	Extra extra `json:"extra_content"`
 }
 
 type partialCall struct {
-	id, name string
-	args     strings.Builder
+	id, name, signature string
+	args                strings.Builder
 }
 
 // An assembler builds a response from server-sent events.
@@ -67,33 +66,15 @@ type assembler struct {
 }
 
 func (a *assembler) read(r io.Reader) error {
-	var event []byte
-	var done, plainJSON, started bool
-	dispatch := func() error {
-		data := bytes.TrimSpace(event)
-		if event, done = event[:0], string(data) == "[DONE]"; done || len(data) == 0 {
-			return nil
+	done := false
+	whole, err := model.EachEvent(r, func(data []byte) (bool, error) {
+		if done = string(data) == "[DONE]"; done {
+			return true, nil
 		}
-		return a.add(data)
-	}
-	err := model.EachLine(r, func(line []byte) (bool, error) {
-		if !started && len(bytes.TrimSpace(line)) > 0 {
-			started, plainJSON = true, bytes.TrimSpace(line)[0] == '{'
-		}
-		var err error
-		switch data, isData := bytes.CutPrefix(line, []byte("data:")); {
-		case plainJSON, isData:
-			event = append(append(event, data...), '\n')
-		case len(line) == 0:
-			err = dispatch()
-		}
-		return done, err
+		return false, a.add(data)
 	})
-	if err == nil && !done {
-		err = dispatch()
-	}
-	if err == nil && !done && !plainJSON && a.finishReason == "" {
-		return errors.New("the stream ended before the answer did")
+	if err == nil && !done && !whole && a.finishReason == "" {
+		return model.ErrCutShort
 	}
 	return err
 }
@@ -103,10 +84,8 @@ func (a *assembler) add(data []byte) error {
 	if err := json.Unmarshal(data, &c); err != nil {
 		return fmt.Errorf("read the stream: %w", err)
 	}
-	if len(c.Error) > 0 && string(c.Error) != "null" {
-		var detail struct{ Code int }
-		_ = json.Unmarshal(c.Error, &detail) // some give an HTTP status here, others a word
-		return model.Classify(detail.Code, nil, string(c.Error))
+	if err := model.StreamError(c.Error); err != nil {
+		return err
 	}
 	if u := c.Usage; u != nil {
 		a.usage = chat.Usage{Input: u.Input, Output: u.Output, Cached: u.Details.Cached}
@@ -147,13 +126,14 @@ func (a *assembler) addCall(d callDelta) {
 		a.open[d.Index] = call
 	}
 	call.id, call.name = cmp.Or(call.id, d.ID), cmp.Or(call.name, d.Function.Name)
+	call.signature = cmp.Or(call.signature, d.Extra.Google.Signature)
 	call.args.WriteString(model.Arguments(d.Function.Arguments))
 }
 
 func (a *assembler) response() model.Response {
 	resp := model.Response{Text: a.text.String(), Usage: a.usage, Truncated: a.finishReason == "length"}
 	for _, call := range a.calls {
-		resp.Calls = append(resp.Calls, chat.Call{ID: call.id, Name: call.name, Args: call.args.String()})
+		resp.Calls = append(resp.Calls, chat.Call{ID: call.id, Name: call.name, Args: call.args.String()}.Signed(a.provider, call.signature))
 	}
 	if a.reasoningField != "" {
 		resp.Reasoning = &chat.Reasoning{Provider: a.provider, Field: a.reasoningField, Text: a.reasoning.String()}
