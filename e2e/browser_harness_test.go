@@ -17,6 +17,11 @@ func chromium(t *testing.T) string { return need(t, "PINZA_TEST_CHROMIUM", "Chro
 
 // withBrowser is the settings for the real browser, with the given sites allowed.
 func withBrowser(t *testing.T, sites ...*site) string {
+	// A killed gateway's browser still writes its profile, so the folder must wait for it.
+	homes := &home{T: t, dir: filepath.Dir(t.TempDir())}
+	t.Cleanup(func() {
+		homes.eventually("the browsers have ended", func() bool { return homes.browserProcesses() == 0 })
+	})
 	var hosts []string
 	for _, s := range sites {
 		hosts = append(hosts, strconv.Quote(s.Listener.Addr().String()))

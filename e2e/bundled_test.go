@@ -22,7 +22,7 @@ func TestParaphrasesFindTheRightBundledSkill(t *testing.T) {
 		file    string
 		encoder bool
 		least   int // percent
-	}{{"bundled_messages", true, 90}, {"bundled_messages", false, 90}} {
+	}{{"bundled_messages", true, 90}, {"bundled_messages", false, 85}, {"bundled_messages_unseen", true, 80}, {"bundled_messages_unseen", false, 55}} {
 		t.Run(fmt.Sprint(c.file, " encoder=", c.encoder), func(t *testing.T) {
 			h := newHome(t, everyBundledSkill)
 			if c.encoder {

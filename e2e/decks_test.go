@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -215,9 +214,6 @@ func TestDeckFiguresEqualASeparateCount(t *testing.T) {
 		chart := append(sent[0].File.Data, sent[1].File.Data...)
 		_, _, err := image.DecodeConfig(bytes.NewReader(chart))
 		must(t, err)
-		if keep := os.Getenv("PINZA_TEST_KEEP_CHART"); keep != "" && i == 0 {
-			t.Log(sent[0].Text+sent[1].Text, os.WriteFile(keep, chart, 0o600))
-		}
 	}
 	has(t, h.ask(letter{From: memberID, Text: "decklist de gardevior"}).Text, "Gardevoir\nLugar 1 en Open ", "Pokémon: 4\n4 Card of place 1 TWM 130")
 	has(t, h.fails(1, "decks", "list", "magikarp"), "no list of")

@@ -113,8 +113,11 @@ func (m *matcher) match(parts []part, at int) bool {
 		if m.Args == nil {
 			m.Args = map[string]string{}
 		}
+		if end < len(m.tokens) && strings.ContainsAny(m.message[m.tokens[end-1].End:m.tokens[end].Start], "，。！") && len(parts) > 1 {
+			return false // what follows is another clause
+		}
 		value := m.typed(at, end)
-		if m.Args[parts[0].param] = value; !strings.ContainsAny(value, "?？，。！") && m.match(parts[1:], end) {
+		if m.Args[parts[0].param] = value; !strings.ContainsAny(value, "?？") && m.match(parts[1:], end) {
 			return true
 		}
 	}

@@ -27,6 +27,13 @@ func (j *job) shops(ctx context.Context) ([]Event, error) {
 
 // matching also reads the address, for "tao games roma" among several branches.
 func matching(shops []Event, name string) (found []Event) {
+	if first, rest, _ := strings.Cut(text.Fold(name), " "); slices.Contains([]string{"el", "la", "los", "las", "the", "tienda"}, first) {
+		defer func() {
+			if found == nil {
+				found = matching(shops, rest)
+			}
+		}()
+	}
 	for _, withAddress := range []bool{false, true} {
 		for _, i := range pack.Closest(name, len(shops), func(i int) []string {
 			if s := shops[i]; withAddress {

@@ -95,6 +95,7 @@ func cited(answer string, numbered []Headline) (items []item) {
 		if before = ""; !p.citation.MatchString(line) {
 			before = it.text
 		}
+		it.recite(numbered)
 		// Small models go round in circles, so an item must bring a new headline.
 		if it.text != "" && len(items) < maxStories && slices.ContainsFunc(it.cites, func(h Headline) bool { return !told[h.id] }) {
 			items = append(items, it)
@@ -104,6 +105,22 @@ func cited(answer string, numbered []Headline) (items []item) {
 		}
 	}
 	return items
+}
+
+// recite mends a miscount: words that are plainly one headline's, under the
+// number of another that they have nothing to do with.
+func (it *item) recite(numbered []Headline) {
+	own := terms(it.text)
+	shared := func(h Headline) int {
+		return len(slices.DeleteFunc(terms(h.Title), func(stem string) bool { return !slices.Contains(own, stem) }))
+	}
+	if len(it.cites) == 0 || slices.ContainsFunc(it.cites, func(h Headline) bool { return shared(h) > 1 }) {
+		return
+	}
+	best := slices.MaxFunc(numbered, func(a, b Headline) int { return cmp.Compare(shared(a), shared(b)) })
+	if n := shared(best); n > 2 && 2*n > len(terms(best.Title)) {
+		it.cites = []Headline{best}
+	}
 }
 
 // cite adds the headlines that numbers such as "1, 3-5" stand for, one for each outlet.
