@@ -1,3 +1,3 @@
-# The official OpenAI client.
-pip_install "$TOOLS/python" openai
+# The official clients of OpenAI, Anthropic and Google.
+pip_install "$TOOLS/python" openai anthropic google-genai
 export PINZA_TEST_PYTHON="$TOOLS/python/bin/python"

@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,7 +72,7 @@ func streamsText(t trial) {
 	}
 	sent := t.server.Latest()
 	if sent.Model != Name || sent.System() != "Be brief." || sent.Last() != "hola <b>" ||
-		sent.Header.Get("Authorization") != "Bearer test-key" || sent.Header.Get("X-Team") != "home" {
+		sent.Key() != "test-key" || sent.Header.Get("X-Team") != "home" {
 		t.Errorf("sent %s with %v", sent.Body, sent.Header)
 	}
 }
@@ -98,19 +99,29 @@ func sendsHistory(t trial) {
 	if err := os.WriteFile(image, []byte("pixels"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	reply := Use("read", "path", "a")
+	reply.Reasoning = new("hmm")
+	step, err := t.chat(reply)
+	if err != nil {
+		t.Fatal(err)
+	}
+	step.Calls[0].ID = "c1"
 	t.request.Entries = []chat.Entry{
 		{Role: chat.User, Text: "look", Images: []chat.Attachment{{Path: image, MIME: "image/png"}}},
-		{Role: chat.Assistant, Calls: []chat.Call{{ID: "c1", Name: "read", Args: `{"path":"a"}`}}, Reasoning: &chat.Reasoning{Text: "hmm"}},
+		{Role: chat.Assistant, Calls: step.Calls, Reasoning: step.Reasoning},
 		{Role: chat.Tool, CallID: "c1", ToolName: "read", Text: "contents"},
 	}
 	if _, err := t.chat(Say("done")); err != nil {
 		t.Fatal(err)
 	}
 	sent := t.server.Latest()
-	for _, want := range []string{"cGl4ZWxz", `"hmm"`, "contents", `"c1"`} {
+	for _, want := range []string{"cGl4ZWxz", "contents", `"c1"`} {
 		if !strings.Contains(string(sent.Body), want) {
 			t.Errorf("%s is not in %s", want, sent.Body)
 		}
+	}
+	if m := sent.Messages[2]; *cmp.Or(m.Reasoning, m.Thinking, new("")) != "hmm" {
+		t.Errorf("the reasoning is not in %s", sent.Body)
 	}
 }
 

@@ -12,13 +12,15 @@ type Reply struct {
 	Chunks    []string
 	Calls     []Call
 	Reasoning *string
-	Truncated bool // by the output limit
+	Signature string // of the calls, as Gemini gives one in OpenAI's protocol
+	Truncated bool   // by the output limit
 	// Hold, if not nil, stalls the stream after its text until it is closed.
 	Hold <-chan struct{}
 	// Break ends the stream after its text: with this error, or with nothing if it is "EOF".
 	Break string
 
 	Input, Output int // the usage; 0 is 100 and 10
+	Cached        int // of Input
 	NoUsage       bool
 
 	// Status, if not 0, refuses the request with Body.
@@ -111,11 +113,16 @@ func (r Reply) writeOpenAI(w *wire) {
 	for i, call := range r.Calls {
 		args := []rune(call.Args)
 		delta(object{"tool_calls": []object{{"index": i, "id": fmt.Sprint("call_", i), "function": object{"name": call.Name, "arguments": string(args[:len(args)/2])}}}})
-		delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": string(args[len(args)/2:])}}}})
+		rest := object{"index": i, "function": object{"arguments": string(args[len(args)/2:])}}
+		if r.Signature != "" {
+			rest["extra_content"] = object{"google": object{"thought_signature": r.Signature}}
+		}
+		delta(object{"tool_calls": []object{rest}})
 	}
 	w.send(event, object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": r.finish()}}})
 	input, output := r.usage()
-	w.send(event, object{"choices": []object{}, "usage": object{"prompt_tokens": input, "completion_tokens": output}})
+	w.send(event, object{"choices": []object{}, "usage": object{"prompt_tokens": input, "completion_tokens": output,
+		"prompt_tokens_details": object{"cached_tokens": r.Cached}}})
 	fmt.Fprint(w.w, "data: [DONE]\n\n")
 }
 

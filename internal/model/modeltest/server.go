@@ -14,10 +14,12 @@ import (
 	"testing"
 )
 
-// A Request is what a model was sent, in either protocol.
+// A Request is what a model was sent, in any protocol.
 type Request struct {
-	Body   []byte
-	Header http.Header
+	Path      string
+	MaxTokens int `json:"max_tokens"`
+	Body      []byte
+	Header    http.Header
 
 	Model    string
 	Messages []Message
@@ -35,13 +37,16 @@ type Message struct {
 	CallID    string  `json:"tool_call_id"`
 	Reasoning *string `json:"reasoning_content"`
 	Thinking  *string
-	Calls     []struct {
-		ID       string
-		Function struct {
-			Name      string
-			Arguments json.RawMessage
-		}
-	} `json:"tool_calls"`
+	Calls     []SentCall `json:"tool_calls"`
+}
+
+// A SentCall is a call in a request's history.
+type SentCall struct {
+	ID       string
+	Function struct {
+		Name      string
+		Arguments json.RawMessage
+	}
 }
 
 // Content is a message's text or, if it has parts, their JSON.
@@ -54,6 +59,19 @@ func (c *Content) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// Key returns the API key, from the header in which the request's protocol has it.
+func (r Request) Key() string {
+	switch {
+	case r.Path == "/v1/messages":
+		return r.Header.Get("X-Api-Key")
+	case strings.HasPrefix(r.Path, "/v1beta/"):
+		return r.Header.Get("X-Goog-Api-Key")
+	}
+	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+}
+
+func (r *Request) read() error { return json.Unmarshal(r.Body, r) }
 
 // System returns the system prompt.
 func (r Request) System() string { return string(r.Messages[0].Content) }
@@ -126,9 +144,15 @@ func NewServer(t testing.TB) *Server {
 	s := &Server{t: t}
 	s.Then(Say("ok"))
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", s.chat(Reply.writeOpenAI))
-	mux.HandleFunc("POST /api/chat", s.chat(Reply.writeOllama))
+	mux.HandleFunc("POST /v1/chat/completions", s.chat((*Request).read, Reply.writeOpenAI))
+	mux.HandleFunc("POST /api/chat", s.chat((*Request).read, Reply.writeOllama))
+	mux.HandleFunc("POST /v1/messages", s.chat((*Request).readAnthropic, Reply.writeAnthropic))
+	mux.HandleFunc("POST /v1/responses", s.chat((*Request).readResponses, Reply.writeResponses))
+	mux.HandleFunc("POST /v1beta/models/{call}", s.chat((*Request).readGemini, Reply.writeGemini))
 	for pattern, body := range map[string]string{
+		"GET /v1beta/models": `{"models":[{"name":"models/` + Name + `","supportedGenerationMethods":["generateContent"]}]}`,
+		"GET /v1/models/adaptive": `{"max_input_tokens":1000000,"max_tokens":128000,"capabilities":{"thinking":{"types":{"adaptive":{"supported":true}}},
+			"effort":{"supported":true,"high":{"supported":true}}}}`,
 		"GET /v1/models": `{"data":[{"id":"` + Name + `"}]}`,
 		"GET /api/tags":  `{"models":[{"name":"` + Name + `"}]}`,
 		"POST /api/show": `{"capabilities":["completion","tools","vision","thinking"],"model_info":{"mock.context_length":131072}}`,
@@ -182,14 +206,14 @@ func (s *Server) Latest() Request {
 	return requests[len(requests)-1]
 }
 
-func (s *Server) chat(write func(Reply, *wire)) http.HandlerFunc {
+func (s *Server) chat(read func(*Request) error, write func(Reply, *wire)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {
 			return // the caller was killed
 		}
-		req := Request{Body: body, Header: r.Header}
-		if err = json.Unmarshal(body, &req); err == nil {
+		req := Request{Path: r.URL.Path, Body: body, Header: r.Header}
+		if err = read(&req); err == nil {
 			err = req.check()
 		}
 		if err != nil {
