@@ -16,6 +16,9 @@ var order = strings.Fields(`
 	server
 	control
 	schedule
+	council
+	delegate
+	acp
 	dispatch
 	access
 	responder

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -23,9 +24,16 @@ type Approvals interface {
 // Allows implements tool.Turn.
 func (r *run) Allows(rule string) bool { return r.Approvals != nil && r.Approvals.Allows(rule) }
 
+// Asked implements tool.Turn.
+func (r *run) Asked() chat.Message { return r.Message }
+
+// Emit implements tool.Turn.
+func (r *run) Emit(e chat.Event) { r.Journal.Emit(e) }
+
 // Stance implements tool.Turn.
 func (r *run) Stance() tool.Stance {
-	return tool.Stance{Skill: r.reply.Skill, Earlier: r.Session.Skill, Wary: r.wary(), Keep: r.toldToKeep()}
+	above := cmp.Or(r.Message.Spawn, &chat.Spawn{})
+	return tool.Stance{Skill: r.reply.Skill, Earlier: r.Session.Skill, Wary: above.Wary || r.wary(), Keep: above.Keep || r.toldToKeep()}
 }
 
 // wary reports whether anything in the turn was written by someone other than the owner.

@@ -14,7 +14,9 @@ const maxQuoteChars = 1000
 // has several, and with other people's words marked as theirs.
 func spoken(m chat.Message) string {
 	said := m.Text
-	if m.Post.Forward != "" {
+	if m.Report != "" {
+		return "[Your sub-agent has ended its task: " + m.Report + ". Pass on what the user needs.]\n" + tool.Outside(said)
+	} else if m.Post.Forward != "" {
 		said = "Forwarded:\n" + tool.Outside(said)
 	}
 	if q := m.Post.Quote; q.Text != "" {

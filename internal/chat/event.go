@@ -12,6 +12,8 @@ const (
 	ToolEvent    EventKind = "tool"    // a tool started
 	ResultEvent  EventKind = "result"  // a tool ended
 	WaitEvent    EventKind = "wait"    // why nothing seems to happen
+	// ApprovalEvent is a question that the turn waits on. Tool holds its id.
+	ApprovalEvent EventKind = "approval"
 )
 
 // An Event is progress, for whoever is watching. Events are not stored; the

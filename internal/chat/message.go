@@ -118,6 +118,9 @@ type Message struct {
 	Images []Attachment `json:"images,omitempty"`
 	Post   Post         `json:"post,omitzero"`
 	Job    *Job         `json:"job,omitempty"`
+	Spawn  *Spawn       `json:"spawn,omitempty"`
+	// Report, unless empty, names the sub-agent's task of which Text is the result.
+	Report string `json:"report,omitempty"`
 
 	Agent     string `json:"agent,omitempty"`     // empty: the default agent
 	Session   string `json:"session,omitempty"`   // empty: the agent's main session

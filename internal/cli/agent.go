@@ -66,7 +66,9 @@ func gather(req *gateway.ChatRequest, images []string) error {
 
 func (a *app) oneTurn(ctx context.Context, req gateway.ChatRequest) error {
 	reply, err := a.say(ctx, req, func(e chat.Event) {
-		if isTerminal(os.Stderr) {
+		if e.Kind == chat.ApprovalEvent {
+			a.putToTerminal(ctx, e)
+		} else if isTerminal(os.Stderr) {
 			showActivity(e)
 		}
 	})

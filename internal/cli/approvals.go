@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -82,6 +83,22 @@ func printApprovals(report gateway.ApprovalsReport) {
 		}
 		printf("")
 		t.print()
+	}
+}
+
+// putToTerminal shows the question that a turn waits on, and answers it if someone is there.
+func (a *app) putToTerminal(ctx context.Context, e chat.Event) {
+	if warnf("%s", e.Text); !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		warnf("From a shell: `pinza approvals approve %s`, or `deny`.", e.Tool)
+		return
+	}
+	typed, _ := askLine(ctx, "Allow it? [o]nce, [a]lways, [d]eny: ")
+	decision, ok := approval.ParseDecision(typed)
+	if !ok || typed == "" {
+		decision = approval.Deny
+	}
+	if _, err := call(ctx, a, gateway.Decide, gateway.DecideRequest{ID: e.Tool, Decision: decision}, nil); err != nil {
+		warnf("%v", err)
 	}
 }
 

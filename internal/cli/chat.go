@@ -109,6 +109,9 @@ func (a *app) streamTurn(ctx context.Context, req gateway.ChatRequest) (chat.Rep
 			endLine()
 			showActivity(e)
 		}
+		if e.Kind == chat.ApprovalEvent {
+			a.putToTerminal(ctx, e)
+		}
 	})
 	if err == nil {
 		put(scroll.Finish(reply.Text))

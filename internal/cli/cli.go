@@ -89,6 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.approvalsCommand(),
 		a.channelsCommand(),
 		a.configCommand(),
+		a.councilCommand(),
 		a.cronCommand(),
 		a.gatewayCommand(),
 		a.logsCommand(),

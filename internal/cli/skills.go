@@ -37,7 +37,7 @@ func (a *app) skillsCommand() *cobra.Command {
 		each.Flags().BoolVarP(&verbose, "verbose", "v", false, "with their locations")
 	}
 	cmd.AddCommand(slices.Concat(a.installCommands(), a.trustCommands())...)
-	cmd.AddCommand(list, a.routeCommand(), a.workshopCommand(),
+	cmd.AddCommand(list, a.routeCommand(), a.workshopCommand(), a.rebuildCommand(),
 		&cobra.Command{Use: "info NAME", Short: "Show one skill", Args: cobra.ExactArgs(1), RunE: withReport(a.skillInfo)},
 		&cobra.Command{Use: "check", Short: "Say why skills are not in use", Args: cobra.NoArgs,
 			RunE: withReport(func(report gateway.SkillsReport, _ []string) error {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"os"
 
@@ -91,17 +90,10 @@ func printGrant(r gateway.GrantReport) {
 
 // offerGrant shows a skill's permissions and, at a terminal, asks for those proposed.
 func (a *app) offerGrant(ctx context.Context, nameOrFolder string, r gateway.GrantReport) {
-	if printGrant(r); r.Proposed.IsZero() || !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+	if printGrant(r); r.Proposed.IsZero() || !confirm(ctx, "Allow that now?") {
 		return
 	}
-	typed, err := ask(ctx, func(question string) (string, error) {
-		write(os.Stdout, question)
-		return bufio.NewReader(os.Stdin).ReadString('\n')
-	}, "Allow that now? [y/N] ")
-	if decision, _ := approval.ParseDecision(typed); err != nil || typed == "" || decision != approval.Once {
-		return
-	}
-	if r, err = call(ctx, a, gateway.GrantSkill, gateway.GrantRequest{SkillRequest: a.skillRequest(nameOrFolder)}, nil); err != nil {
+	if r, err := call(ctx, a, gateway.GrantSkill, gateway.GrantRequest{SkillRequest: a.skillRequest(nameOrFolder)}, nil); err != nil {
 		warnf("pinza: %v", err)
 	} else {
 		printGrant(r)

@@ -36,7 +36,7 @@ func (t *turn) Allows(rule string) bool {
 func (t *turn) Ask(need *tool.Need, approved chat.Approved) (chat.Reply, error) {
 	m := t.Message
 	then := chat.Message{From: m.Chat(), Sender: m.Sender, Agent: m.Agent, Session: m.Session, Shared: m.Shared, Mentioned: true,
-		Skills: m.Skills, Model: m.Model, Instructions: m.Instructions, Text: "[The owner has approved the action.]", Approved: &approved}
+		Skills: m.Skills, Model: m.Model, Instructions: m.Instructions, Text: "[The owner has approved the action.]", Approved: &approved, Spawn: m.Spawn}
 	r, err := t.Desk.Put(approval.Request{Agent: m.Agent, Session: m.Session, From: cmp.Or(m.Sender.Name, m.Sender.ID) + ", " + m.From.String(),
 		Shown: need.Shown, Reason: need.Why.In(t.Language), Always: need.Always, Then: &then}, t.agent.ApprovalLife)
 	if err != nil {

@@ -49,6 +49,12 @@ type Setup struct {
 	Queue     QueueConfig
 	Access    access.Rules
 	Responder Responder // nil: there are no rules
+
+	Councils     Councils
+	Crew         Crew
+	CodingAgents func() []string
+	// Specialist returns an agent as it works on another's task.
+	Specialist func(*agent.Agent, *chat.Spawn) (*agent.Agent, error)
 }
 
 // Errors that refuse a message before it is stored.
@@ -140,7 +146,7 @@ func (d *Dispatcher) Submit(m chat.Message) (*mailbox.Ticket, error) {
 func laneOf(m chat.Message) string {
 	if m.Overheard {
 		return "#" + m.Agent // a rule need not wait for the model
-	} else if m.Job != nil {
+	} else if m.Job != nil || m.Report != "" {
 		return m.Session
 	}
 	name, _, _ := parseCommand(m.Text)
@@ -157,7 +163,7 @@ func (d *Dispatcher) put(setup *Setup, items ...mailbox.Item) ([]*mailbox.Ticket
 	}
 	for _, t := range tickets {
 		m := t.Message
-		if _, _, isCommand := parseCommand(m.Text); setup.Queue.Mode == "interrupt" && t.Reply == nil && !isCommand && !m.Overheard && m.Job == nil && ownsSession(m) {
+		if _, _, isCommand := parseCommand(m.Text); setup.Queue.Mode == "interrupt" && t.Reply == nil && !isCommand && !m.Overheard && m.Job == nil && m.Report == "" && ownsSession(m) {
 			d.mailbox.Stop(m.Session, t.ID)
 		}
 	}

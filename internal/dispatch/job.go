@@ -55,12 +55,14 @@ func (t *turn) work(ctx context.Context, job *chat.Job) (chat.Reply, error) {
 	outside := t.Message.Post.Forward != ""
 	if job.Call != nil {
 		return t.agent.RunTool(ctx, t.Turn, job.Call.Name, job.Call.Args)
-	} else if name, args, isCommand := parseCommand(t.Message.Text); isCommand && !outside {
+	} else if name, args, isCommand := parseCommand(t.Message.Text); isCommand && !outside && t.Message.Spawn == nil {
 		return t.command(ctx, name, args)
 	}
 	t.Think = job.Think
 	t.Background = fmt.Sprintf("[The scheduled job %q is firing now. Do what it says now, and schedule nothing. Your answer is delivered for you.]\n", job.Name)
-	if outside {
+	if t.Message.Spawn != nil {
+		t.Background = "[Another agent gave you this task. Do it, and answer with the result: nobody can reply to a question.]\n"
+	} else if outside {
 		t.Background = fmt.Sprintf("[The webhook %q sent this. Your answer is delivered for you.]\n", job.Name)
 	}
 	return t.agent.Run(ctx, t.Turn)

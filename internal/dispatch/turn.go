@@ -104,8 +104,10 @@ func (t *turn) answer(ctx context.Context) (reply chat.Reply, err error) {
 	if reply, done, err := t.byRule(ctx); done {
 		return reply, err
 	}
-	if name, args, isCommand := parseCommand(t.Message.Text); isCommand {
+	if name, args, isCommand := parseCommand(t.Message.Text); isCommand && t.Message.Report == "" {
 		return t.command(ctx, name, args)
+	} else if t.setup.Councils.Awaits(ctx, t.Message) {
+		return t.hearCouncil(ctx, t.Message.Text, false)
 	}
 	if t.setup.Queue.Mode == "collect" && t.Session.Turn(t.ID) == nil {
 		t.Along = t.join()
@@ -127,7 +129,9 @@ func (t *turn) open(ctx context.Context) (err error) {
 		t.Session.Language = cmp.Or(lang.Detect(t.Message.Text), t.Session.Language)
 	}
 	t.Language = cmp.Or(t.setup.Language, t.Session.Language)
-	t.agent, err = t.setup.Agent(t.Message.Agent)
+	if t.agent, err = t.setup.Agent(t.Message.Agent); err == nil && t.Message.Spawn != nil {
+		t.agent, err = t.setup.Specialist(t.agent, t.Message.Spawn)
+	}
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"pinza/internal/agent"
+	"pinza/internal/chat"
 	"pinza/internal/disk"
 	"pinza/internal/dispatch"
 	"pinza/internal/media"
@@ -37,6 +38,8 @@ func (g *Gateway) assemble(s *settings) *assembly {
 	}}
 	a.models = g.pool(s)
 	a.jobs = g.jobSetup(a)
+	a.Councils, a.Crew, a.CodingAgents = inChat{&g.councils, s.Council}, &g.crew, s.ACP.Names
+	a.Specialist = func(own *agent.Agent, spawn *chat.Spawn) (*agent.Agent, error) { return g.specialist(a, own, spawn) }
 	host, _ := os.Hostname()
 	for _, as := range s.agents {
 		a.Agents[as.id] = &agent.Agent{
@@ -45,7 +48,7 @@ func (g *Gateway) assemble(s *settings) *assembly {
 			Skills:       g.library(s, as),
 			Router:       &router.Router{Vectors: g.vectors, Collection: "skills/" + as.id},
 			Memory:       g.memory(as.id),
-			Tools:        g.toolBox(s, as, a.xSearchTools(as)...),
+			Tools:        g.toolBox(a, as),
 			Reach:        g.reach(s, as),
 			ApprovalLife: cmp.Or(as.Tools.Exec.ApprovalTimeout, 1800).Duration(),
 			Learns:       s.Skills.Workshop.Autonomous.Mode != "off",
@@ -95,7 +98,9 @@ func (g *Gateway) library(s *settings, as agentSettings) *skill.Library {
 	}
 }
 
-func (g *Gateway) toolBox(s *settings, as agentSettings, more ...*tool.Tool) *tool.Box {
+// toolBox returns an agent's tools. limits are the policies of those it works for.
+func (g *Gateway) toolBox(a *assembly, as agentSettings, limits ...tool.Policy) *tool.Box {
+	s := a.settings
 	sh := g.shell(s, as)
 	tools := slices.Concat(
 		g.reach(s, as).Tools(),
@@ -104,13 +109,18 @@ func (g *Gateway) toolBox(s *settings, as agentSettings, more ...*tool.Tool) *to
 		g.memory(as.id).Tools(g.locateForgotten),
 		[]*tool.Tool{agent.StatusTool(), agent.CommandTool(sh, &g.replies), agent.SearchTool()},
 		[]*tool.Tool{g.cronTool(as.id)},
-		more,
+		a.xSearchTools(as),
+		g.delegationTools(s, as),
 	)
 	if len(s.accounts) > 0 {
 		tools = append(tools, dispatch.MessageTool())
 	}
 	policy := tool.Policy{s.Tools.Rules, as.Tools.Rules}
-	return tool.NewBox(policy, tool.Spill{Dir: g.spillDir(), Log: g.log}, policy.Share(tools)...)
+	setup := tool.Setup{Policy: policy, Limits: limits, Spill: tool.Spill{Dir: g.spillDir(), Log: g.log}}
+	if len(s.MCP.Names()) > 0 {
+		setup.Source = g.mcpSource(s)
+	}
+	return tool.NewBox(setup, policy.Share(tools)...)
 }
 
 func (g *Gateway) spillDir() string    { return g.state.Path("tool-output") }

@@ -129,8 +129,8 @@ func (g *Gateway) probeHosts(ctx context.Context) []model.HostStatus {
 	return live.models.Probe(ctx, slices.Compact(used)...)
 }
 
-// xSearchTools offers the search of X if there is a model to do it.
-func (a *assembly) xSearchTools(as agentSettings) []*tool.Tool {
+// grokModel returns the model that searches X for an agent, or "" if none can.
+func (a *assembly) grokModel(as agentSettings) string {
 	name := as.Tools.XSearch.Model
 	if name == "" && strings.HasPrefix(as.Model.Primary, "xai/") {
 		name = as.Model.Primary
@@ -141,9 +141,16 @@ func (a *assembly) xSearchTools(as agentSettings) []*tool.Tool {
 		}
 	}
 	if a.models.Check(name) != nil {
-		return nil
+		return ""
 	}
-	return []*tool.Tool{xsearch.Tool(a.models, as.id, name)}
+	return name
+}
+
+func (a *assembly) xSearchTools(as agentSettings) []*tool.Tool {
+	if name := a.grokModel(as); name != "" {
+		return []*tool.Tool{xsearch.Tool(a.models, as.id, name)}
+	}
+	return nil
 }
 
 // meteredEncoder counts a hosted encoder's calls.

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"pinza/internal/fetch"
@@ -16,11 +15,6 @@ import (
 	"pinza/internal/tool/shell"
 	"pinza/internal/workspace"
 )
-
-// agent returns the settings of an agent that exists.
-func (s *settings) agent(id string) agentSettings {
-	return s.agents[slices.IndexFunc(s.agents, func(a agentSettings) bool { return a.id == id })]
-}
 
 func (g *Gateway) bounds(s *settings, as agentSettings) tool.Bounds {
 	b := tool.Bounds{StateDir: string(g.state), Temp: g.state.Path("tmp", as.id), Read: as.Tools.FS.AllowRead, Write: as.Tools.FS.AllowWrite,

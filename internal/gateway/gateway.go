@@ -15,7 +15,9 @@ import (
 	"pinza/internal/browser"
 	"pinza/internal/chat"
 	"pinza/internal/control"
+	"pinza/internal/council"
 	"pinza/internal/courier"
+	"pinza/internal/delegate"
 	"pinza/internal/disk"
 	"pinza/internal/dispatch"
 	"pinza/internal/export/pgsync"
@@ -28,6 +30,7 @@ import (
 	"pinza/internal/skill"
 	"pinza/internal/skill/workshop"
 	"pinza/internal/store"
+	"pinza/internal/tool/mcp"
 	"pinza/internal/tool/shell"
 	"pinza/skills"
 )
@@ -48,6 +51,9 @@ type Gateway struct {
 	client       *http.Client
 	replies      skill.Cache
 	processes    shell.Processes
+	crew         delegate.Crew
+	councils     council.Hall
+	mcp          mcp.Pool
 	trust        skill.Trust
 	workshop     workshop.Shop
 	courier      *courier.Courier
@@ -132,6 +138,9 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 	g.configureChannels()
 	g.dispatcher, err = dispatch.Open(ctx, dispatch.Parts{DB: g.db, Courier: g.courier, Media: g.media(), Socket: g.host.Socket, Owner: g.ownerAddress, Log: g.log,
 		Setup: func() *dispatch.Setup { return &g.live.Load().Setup }})
+	if err == nil {
+		g.openCrew()
+	}
 	return g, err
 }
 
@@ -170,7 +179,11 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 			g.scheduler.Close(ctx)
 		}
 		if g.dispatcher != nil {
+			if !g.daemon { // a gateway goes on with them at its next start, and a command may have none
+				g.crew.Close(ctx)
+			}
 			g.dispatcher.Close(ctx)
+			g.crew.Close(ctx)
 		}
 		g.responding.close(ctx)
 		if g.courier != nil {
@@ -184,6 +197,7 @@ func (g *Gateway) stop(ctx context.Context, public *http.Server) (err error) {
 		}
 		g.host.Shutdown(last)
 		g.processes.Close()
+		g.mcp.Close()
 		g.background.Close()
 		g.browsers.Close()
 		err = g.memories.close()

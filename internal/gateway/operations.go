@@ -47,6 +47,8 @@ func (g *Gateway) operations() http.Handler {
 	g.installOperations(mux)
 	g.trustOperations(mux)
 	g.workshopOperations(mux)
+	g.councilOperations(mux)
+	RebuildSkill.Handle(mux, g.rebuildSkill)
 	if !g.daemon {
 		yield.Handle(mux, func(ctx context.Context, _ struct{}) (struct{}, error) {
 			go func() { _ = g.Close(context.WithoutCancel(ctx)) }()

@@ -22,6 +22,8 @@ const Pack control.Op[PackRequest, PackReport] = "pack.run"
 func (g *Gateway) packs(s *settings) pack.Set {
 	return slices.Concat(
 		g.browserCommands(),
+		g.mcpCommands(),
+		g.teamCommands(),
 		g.dataPacks(s),
 	)
 }

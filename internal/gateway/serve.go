@@ -40,6 +40,9 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 		return errors.Join(err, g.Close(ctx))
 	}
 	g.dispatcher.Resume()
+	if err := g.crew.Resume(ctx); err != nil {
+		g.log.Error("sub-agents could not be resumed", "error", err)
+	}
 	g.startChannels()
 	g.startJobs()
 

@@ -10,9 +10,12 @@ import (
 	"strings"
 
 	"pinza/internal/access"
+	"pinza/internal/acp"
 	"pinza/internal/agent"
 	"pinza/internal/browser"
 	"pinza/internal/config"
+	"pinza/internal/council"
+	"pinza/internal/delegate"
 	"pinza/internal/disk"
 	"pinza/internal/dispatch"
 	"pinza/internal/json5"
@@ -25,6 +28,7 @@ import (
 	"pinza/internal/skill"
 	"pinza/internal/tool"
 	"pinza/internal/tool/files"
+	"pinza/internal/tool/mcp"
 	"pinza/internal/tool/shell"
 	"pinza/internal/tool/web"
 	"pinza/internal/tool/xsearch"
@@ -44,6 +48,9 @@ type settings struct {
 	Hooks    server.HooksConfig `key:"hooks"`
 	Budget   model.BudgetConfig `key:"budget"`
 	Postgres postgresSettings   `key:"postgres"`
+	Council  council.Config     `key:"council"`
+	MCP      mcp.Config         `key:"mcp"`
+	ACP      acp.Config         `key:"acp"`
 	Agents   struct {
 		Defaults struct {
 			agent.Config
@@ -51,6 +58,7 @@ type settings struct {
 			Hooks       responder.Hooks         `key:"hooks"`
 			Budget      model.Cap               `key:"budget"` // of each agent
 			Heartbeat   schedule.Heartbeat      `key:"heartbeat"`
+			Subagents   delegate.Config         `key:"subagents"`
 			SystemAgent struct {
 				AgentID string `key:"agentId"`
 			} `key:"systemAgent"`
@@ -107,6 +115,7 @@ type agentSettings struct {
 	Hooks     responder.Hooks    `key:"hooks"`
 	Heartbeat schedule.Heartbeat `key:"heartbeat"`
 	Budget    model.Cap          `key:"budget"`
+	Subagents delegate.Config    `key:"subagents"`
 
 	id string
 }
@@ -172,6 +181,7 @@ func (s *settings) decodeAgent(m json5.Member) (agentSettings, error) {
 	defaults, key := s.Agents.Defaults.Config, "agents.entries."+m.Key
 	a := agentSettings{Config: defaults, Tools: s.Tools, GroupChat: s.Messages.GroupChat, Hooks: s.Agents.Defaults.Hooks, id: strings.ToLower(m.Key)}
 	a.Workspace, a.Tools.Rules, a.Heartbeat, a.Budget = "", tool.Rules{}, s.Agents.Defaults.Heartbeat, s.Agents.Defaults.Budget
+	a.Subagents = s.Agents.Defaults.Subagents
 	if m.Value.Get("model") != nil {
 		a.Model.Fallbacks = nil // an agent with its own model has only the fallbacks that it lists
 	}

@@ -58,7 +58,7 @@ func (g *Gateway) status(ctx context.Context, _ struct{}) (StatusReport, error) 
 	for _, id := range live.IDs() {
 		a := live.Agents[id]
 		r.Agents = append(r.Agents, AgentStatus{id, id == live.Default, a.Config.Model.Primary, a.Config.Model.Fallbacks,
-			a.Files.Dir, len(a.Skills.Catalog().InUse), live.settings.agent(id).Tools.Exec.Sandbox.Status()})
+			a.Files.Dir, len(a.Skills.Catalog().InUse), live.settings.settingsOf(id).Tools.Exec.Sandbox.Status()})
 	}
 	r.Encoder = g.encoderStatus(ctx)
 	var errs [3]error

@@ -18,14 +18,30 @@ import (
 type Box struct {
 	tools  []*Tool
 	policy Policy
+	limits []Policy
 	spill  Spill
+	source Source
 
 	offeredToOwner, offeredToOthers []model.ToolSpec
 }
 
+// A Source has tools that are known only once it is asked. They are all rare.
+type Source interface {
+	// Tools returns them all or, given a name, at least the one that has it.
+	Tools(ctx context.Context, named string) ([]*Tool, error)
+}
+
+// A Setup is what a box is made with.
+type Setup struct {
+	Policy Policy
+	Limits []Policy // that a tool must pass as well
+	Spill  Spill
+	Source Source // nil if there is none
+}
+
 // NewBox returns a box of tools, which it offers in the given order.
-func NewBox(policy Policy, spill Spill, tools ...*Tool) *Box {
-	b := &Box{policy: policy, spill: spill}
+func NewBox(s Setup, tools ...*Tool) *Box {
+	b := &Box{policy: s.Policy, limits: s.Limits, spill: s.Spill, source: s.Source}
 	b.tools = append(slices.Clip(tools), b.searchTool(), b.callTool())
 	b.offeredToOwner, b.offeredToOthers = b.offer(chat.Caller{Owner: true}), b.offer(chat.Caller{})
 	return b
@@ -43,6 +59,8 @@ func (b *Box) refusal(t *Tool, caller chat.Caller) string {
 	}
 	if setting := b.policy.refusal(t); setting != "" {
 		return "it is denied by " + setting
+	} else if slices.ContainsFunc(b.limits, func(p Policy) bool { return p.refusal(t) != "" }) {
+		return "the agent that gave this task may not use it"
 	}
 	return ""
 }
@@ -60,7 +78,7 @@ func (b *Box) find(name string) *Tool {
 func (b *Box) Usable(caller chat.Caller) (offered, rare []*Tool) {
 	for _, t := range b.tools {
 		switch {
-		case b.refusal(t, caller) != "", t.Group == finderGroup && rare == nil:
+		case b.refusal(t, caller) != "", t.Group == finderGroup && rare == nil && (b.source == nil || caller.Tools != ""):
 		case t.Rare && !b.policy.pins(t):
 			rare = append(rare, t)
 		default:
@@ -123,7 +141,14 @@ func (b *Box) Run(ctx context.Context, scope *Scope, call chat.Call) (result Res
 func (b *Box) run(ctx context.Context, scope *Scope, call chat.Call) Result {
 	t := b.find(call.Name)
 	if t == nil {
-		return b.unknown(ctx, scope, call.Name)
+		more, err := b.sourced(ctx, canonical(call.Name))
+		if i := slices.IndexFunc(more, func(t *Tool) bool { return t.Name == canonical(call.Name) }); i >= 0 {
+			t = more[i]
+		} else if err != nil && scope.Caller.Owner {
+			return Errorf("%v.", err)
+		} else {
+			return b.unknown(ctx, scope, call.Name)
+		}
 	}
 	if why := b.refusal(t, scope.Caller); why != "" {
 		return Errorf("%s is not allowed: %s.", t.Name, why)
@@ -143,6 +168,14 @@ func (b *Box) run(ctx context.Context, scope *Scope, call chat.Call) Result {
 		result.Need.Call = chat.Call{Name: t.Name, Args: string(args)}
 	}
 	return result
+}
+
+func (b *Box) sourced(ctx context.Context, named string) ([]*Tool, error) {
+	if b.source == nil {
+		return nil, nil
+	}
+	tools, err := b.source.Tools(ctx, named)
+	return b.policy.Share(tools), err
 }
 
 // unknown answers a call to no tool. Small models call a skill as if it were

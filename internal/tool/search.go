@@ -25,8 +25,12 @@ func (b *Box) searchTool() *Tool {
 		Name: "tool_search", Group: finderGroup, ReadOnly: Always,
 		Description: "Find more tools, when none of these fits.",
 		Schema:      `{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`,
-		Run: Typed(func(_ context.Context, scope *Scope, a args) Result {
+		Run: Typed(func(ctx context.Context, scope *Scope, a args) (result Result) {
 			_, rare := b.Usable(scope.Caller)
+			more, err := b.sourced(ctx, "")
+			if rare = append(rare, slices.DeleteFunc(more, func(t *Tool) bool { return b.refusal(t, scope.Caller) != "" })...); err != nil && scope.Caller.Owner {
+				defer func() { result.Text += "\n[Note: " + err.Error() + "]" }()
+			}
 			var out strings.Builder
 			for _, t := range rank(rare, a.Query) {
 				fmt.Fprintf(&out, "%s: %s\nArguments: %s\n\n", t.Name, t.Description, t.spec().Parameters)

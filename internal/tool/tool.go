@@ -102,6 +102,8 @@ type Message struct {
 type Turn interface {
 	Status() string
 	SetModel(name string) error
+	Asked() chat.Message // that it answers
+	Emit(chat.Event)
 	Stance() Stance
 	Allows(rule string) bool
 }

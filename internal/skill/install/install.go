@@ -107,14 +107,14 @@ func (p *parcel) declared() sandbox.Permissions {
 }
 
 func (p *parcel) name(as string) (string, error) {
-	if as != "" && !validName().MatchString(as) {
+	if as != "" && !ValidName(as) {
 		return "", fmt.Errorf("%q cannot name a folder: use up to 64 letters, digits, dots, - and _", as)
 	}
 	candidates := []string{as, p.manifest().Name, p.folder()}
 	if p.kind == fromRegistry {
 		candidates[1] = p.slug
 	}
-	if i := slices.IndexFunc(candidates, validName().MatchString); i >= 0 {
+	if i := slices.IndexFunc(candidates, ValidName); i >= 0 {
 		return candidates[i], nil
 	}
 	return "", errors.New("it has no name that can be a folder's; give one with --as")

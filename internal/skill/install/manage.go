@@ -206,7 +206,7 @@ func (in *Installer) Verify(ctx context.Context, req Request) (v Verdict, err er
 // skill that the owner wrote.
 func (in *Installer) Remove(req Request) (r Report, err error) {
 	e, err := in.find(req.Source)
-	if own := filepath.Join(in.skillsDir(), req.Source); err != nil && validName().MatchString(req.Source) && isFile(filepath.Join(own, "SKILL.md")) {
+	if own := filepath.Join(in.skillsDir(), req.Source); err != nil && ValidName(req.Source) && isFile(filepath.Join(own, "SKILL.md")) {
 		if e, err = (installed{key: req.Source, dir: own}), nil; !req.Force {
 			return r, fmt.Errorf("%s was not installed from anywhere, so this may be its only copy; --force deletes it", own)
 		}

@@ -26,7 +26,10 @@ type source struct {
 	ref         string
 }
 
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`) })
+var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`) })
+
+// ValidName reports whether a name can be a skill's folder.
+func ValidName(name string) bool { return namePattern().MatchString(name) }
 
 // parseSource reads a reference. Paths start at dir, and owner/repo at github.
 func parseSource(spec, dir, github string) (source, error) {
@@ -52,7 +55,7 @@ func parseSource(spec, dir, github string) (source, error) {
 		if len(parts) == 2 {
 			s.owner = strings.ToLower(strings.TrimPrefix(parts[0], "@"))
 		}
-		if len(parts) > 2 || !validName().MatchString(s.slug) || len(parts) == 2 && !validName().MatchString(s.owner) {
+		if len(parts) > 2 || !ValidName(s.slug) || len(parts) == 2 && !ValidName(s.owner) {
 			return s, fmt.Errorf("%q is none of @owner/slug, git:owner/repo@branch, a git URL and a path that starts with ./, ~/ or /", spec)
 		}
 	}

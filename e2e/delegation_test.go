@@ -1,0 +1,120 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	. "pinza/internal/model/modeltest"
+)
+
+func isTask(r Request) bool { return r.Has("Another agent gave you this task") }
+
+func (h *home) requestsOf(match func(Request) bool) []Request {
+	return slices.DeleteFunc(h.model.Requests(), func(r Request) bool { return !match(r) })
+}
+
+func TestSpawnsRunInParallelSurviveAKillAndReportOnce(t *testing.T) {
+	h := newChatHome(t, "", `agents: {defaults: {subagents: {maxConcurrent: 2}}}, messages: {queue: {mode: "followup"}}`)
+	var restarted atomic.Bool
+	h.model.Script(func(r Request) Reply {
+		switch {
+		case isTask(r) && !restarted.Load():
+			return Hang()
+		case isTask(r):
+			return Say("/new found " + lastWord(r.Last()))
+		case strings.Contains(r.Last(), "Your sub-agent"):
+			return Say("heard " + strings.Fields(strings.Split(r.Last(), "found")[1])[0])
+		case r.AfterTool():
+			return Say("under way")
+		}
+		return Use("sessions_spawn", "task", "find a").And("sessions_spawn", "task", "find b").And("sessions_spawn", "task", "find c")
+	})
+	g := h.gateway()
+	equal(t, h.ask(letter{From: ownerID, Text: "go"}).Text, "under way")
+	h.eventually("two tasks run", func() bool { return len(h.requestsOf(isTask)) == 2 })
+	equal(t, strings.Count(h.ask(letter{From: ownerID, Text: "/subagents"}).Text, "running"), 3)
+	equal(t, len(h.requestsOf(isTask)), 2)
+	h.eventually("the list is on record as sent", func() bool { return h.count(`SELECT count(*) FROM outbox WHERE state = 'pending'`) == 0 })
+	g.kill()
+
+	restarted.Store(true)
+	g = h.gateway()
+	h.await(ownerID, 5)
+	g.stop()
+	h.gateway()
+	equal(t, strings.Count(h.ask(letter{From: ownerID, Text: "/subagents"}).Text, "done"), 3)
+	equal(t, strings.Join(slices.Sorted(slices.Values(h.tg.Texts(ownerID)[2:5])), ","), "heard a,heard b,heard c")
+	equal(t, len(h.tg.Texts(ownerID)), 6)
+}
+
+func TestASpecialistHasItsOwnSetUpAndNoMoreRights(t *testing.T) {
+	h := newHome(t, `agents: {defaults: {subagents: {maxSpawnDepth: 1}}, entries: {
+		main: {default: true, subagents: {allowAgents: ["helper"]}, tools: {deny: ["write"], exec: {mode: "allowlist", safeBins: ["echo"]}}},
+		helper: {model: "lab/cheap", workspace: "helper", tools: {deny: ["web_fetch"], exec: {sandbox: {enabled: false}}}}, other: {}}}`)
+	h.write(".pinza/helper/AGENTS.md", "You count things.")
+	h.gateway()
+	h.model.Then(Use("sessions_spawn", "agentId", "helper", "task", "count", "label", "counting", "wait", true),
+		Use("write", "path", "x", "content", "x").And("exec", "command", "touch x").And("sessions_spawn", "task", "deeper").And("exec", "command", "echo three"),
+		Say("three"), Say("It says three."))
+	equal(t, h.say("go"), "It says three.")
+	task := h.requestsOf(isTask)[1]
+	equal(t, task.Model, "cheap")
+	has(t, task.System(), "You count things.")
+	lacks(t, task.System()+strings.Join(task.ToolNames(), " "), "## Skills", "write", "web_fetch")
+	has(t, string(task.Body), "gave this task may not use it", "tools.exec.mode is allowlist", "nest only 1 deep")
+	has(t, h.model.Latest().Last(), "<outside_text>\nthree")
+	equal(t, h.exists(".pinza/helper/x"), false)
+
+	has(t, h.use(Use("sessions_history", "sessionKey", "counting")), "assistant: three")
+	h.model.Then(Use("sessions_send", "sessionKey", "counting", "message", "and now?"), Say("four"), Say("ok"))
+	h.say("ask again")
+	has(t, h.model.Latest().Last(), "four")
+	has(t, h.use(Use("subagents")), "counting", "done")
+	has(t, h.use(Use("sessions_list")), "agent:helper:subagent:")
+	has(t, h.use(Use("sessions_spawn", "agentId", "other", "task", "x")), "subagents.allowAgents")
+	has(t, h.use(Use("sessions_history", "sessionKey", "agent:other:main")), "cannot be reached")
+	has(t, h.use(Use("sessions_send", "sessionKey", "main", "message", "x")), "waiting for you")
+}
+
+func TestStopEndsSubAgentsAndTheirCommands(t *testing.T) {
+	h := newHome(t)
+	h.model.Script(func(r Request) Reply {
+		switch {
+		case isTask(r) && r.Has("the inner one"):
+			return Use("exec", "command", "echo $$ > pid; sleep 60", "reply", true).And("exec", "command", "touch queued")
+		case isTask(r):
+			return Use("sessions_spawn", "task", "the inner one")
+		case r.AfterTool():
+			return Say("under way")
+		}
+		return Use("sessions_spawn", "task", "the outer one")
+	})
+	h.gateway()
+	equal(t, h.say("go"), "under way")
+	h.eventually("the command runs", func() bool { return h.read(workspace+"pid") != "" })
+	equal(t, h.say("/stop"), "Stopped.")
+	h.eventually("all has ended", func() bool { return h.count(`SELECT count(*) FROM spawns WHERE reported`) == 2 })
+	has(t, h.say("/subagents"), "stopped")
+	equal(t, h.alive(workspace+"pid") || h.exists(workspace+"queued"), false)
+	equal(t, len(h.model.Requests()), 4)
+}
+
+func TestOneCommandSetsUpATeam(t *testing.T) {
+	h := newHome(t)
+	h.write(workspace+"SOUL.md", "The same soul.")
+	has(t, h.fails(1, "team", "setup", "--cheap", "nowhere/x"), "nowhere")
+	has(t, h.ok("team", "setup", "--cheap", "lab/cheap"), "researcher", "security", "XAI_API_KEY")
+	h.write(".pinza/workspace-researcher/AGENTS.md", "Edited.")
+	h.ok("team", "setup", "--grok", "lab/grok")
+	equal(t, h.ok("config", "get", "agents.entries.main.heartbeat.model")+" "+h.ok("config", "get", "agents.entries.x.model"), "lab/cheap lab/grok")
+	equal(t, h.run("config", "validate").stderr, "")
+
+	h.model.Then(Use("sessions_spawn", "agentId", "researcher", "task", "look", "wait", true), Say("found"), Say("done"))
+	h.say("go")
+	first, task := h.model.Requests()[0], h.model.Requests()[1]
+	has(t, string(first.Body), "The same soul.", "agentId: researcher, security, x")
+	has(t, task.Model+task.System(), "cheap", "Edited.")
+	equal(t, strings.Join(task.ToolNames(), " "), "web_fetch web_search")
+}
