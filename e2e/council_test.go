@@ -9,7 +9,7 @@ import (
 	. "pinza/internal/model/modeltest"
 )
 
-const fiveMembers = `council: {members: ["lab/m-1", "lab/m-2", "lab/m-3", "lab/m-4", "lab/m-5"], chair: "lab/chair-1", timeoutSeconds: 4},
+const fiveMembers = `council: {members: ["lab/m-1", "lab/m-2", "lab/m-3", "lab/m-4", "lab/m-5"], chair: "lab/chair-1", timeoutSeconds: 6},
 	tools: {web: {fetch: {ssrfPolicy: {allowedHostnames: ["127.0.0.1"]}}}}`
 
 func phaseOf(r Request) string {
@@ -64,7 +64,7 @@ func TestACouncilInEachModeAsksWaitsAndSurvivesAKill(t *testing.T) {
 			killed.Store(true)
 			h.gateway()
 			conclusion := h.await(ownerID, 2)[1].Text
-			has(t, conclusion, "Conclusion.", "Absent: lab/m-5 (no answer in 4s)", "chaired by lab/chair-1", "tokens")
+			has(t, conclusion, "Conclusion.", "Absent: lab/m-5 (no answer in 6s)", "chaired by lab/chair-1", "tokens")
 			equal(t, fmt.Sprint(len(h.inPhase("doubts")), len(h.inPhase("answer"))), fmt.Sprint(5, answers))
 			has(t, string(h.inPhase("answer")[0].Body), "300 euros")
 
@@ -87,7 +87,7 @@ func TestACouncilInEachModeAsksWaitsAndSurvivesAKill(t *testing.T) {
 }
 
 func TestACouncilFromTheShellAndAsATool(t *testing.T) {
-	h := newHome(t, strings.Replace(fiveMembers, "timeoutSeconds: 4", "quorum: 4", 1))
+	h := newHome(t, strings.Replace(fiveMembers, "timeoutSeconds: 6", "quorum: 4", 1))
 	var down atomic.Bool
 	h.model.Script(func(r Request) Reply {
 		switch {

@@ -88,7 +88,7 @@ func (m *meeting) anonymous(said string) string {
 	for _, seat := range m.Seats {
 		_, id, _ := strings.Cut(seat.Model, "/")
 		for _, name := range []string{seat.Model, id} {
-			if (name == seat.Model || len(name) > 3 && strings.ContainsAny(name, "0123456789-:")) && !strings.Contains(strings.ToLower(m.Question), strings.ToLower(name)) {
+			if (name == seat.Model || len(name) > 2 && strings.ContainsAny(name, "0123456789-:")) && !strings.Contains(strings.ToLower(m.Question), strings.ToLower(name)) {
 				names = append(names, `\b`+regexp.QuoteMeta(name))
 			}
 		}
