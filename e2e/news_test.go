@@ -70,7 +70,7 @@ func TestNoticiasGivesADigestForOneCallAndThenForNone(t *testing.T) {
 	request := h.model.Latest()
 	equal(t, request.Model, "large")
 	equal(t, len(request.ToolNames()), 0)
-	has(t, request.Last(), "[1] La Jornada (left): Senado aprueba la reforma judicial\n[2] El Financiero: Reforma judicial", "Sismo", "feria", "in Spanish")
+	has(t, request.Last(), "- Senado aprueba la reforma judicial (La Jornada; left) [1]\n- Reforma judicial: el Senado", "Sismo", "feria", "in Spanish")
 
 	for _, trigger := range []string{"¿Qué pasó hoy?", "resumen del día", "que esta pasando", "/mexico_noticias report"} {
 		equal(t, h.ask(letter{From: ownerID, Text: trigger}).HTML, digest.HTML)
@@ -103,7 +103,7 @@ func TestADigestFitsASmallModelAndSurvivesWithoutOne(t *testing.T) {
 	h.model.Then(Say("- Something happened today. [1]"))
 	equal(t, h.turn("world news").ModelCalls, 1)
 	request := h.model.Latest().Last()
-	if a, c := strings.Count(request, "] A: "), strings.Count(request, "] C: "); a < 2 || a-c > 1 || c > a || len(request) > 3000 {
+	if a, c := strings.Count(request, "(A) ["), strings.Count(request, "(C) ["); a < 2 || a-c > 1 || c > a || len(request) > 3000 {
 		t.Errorf("an unfair share, or too much for the window:\n%s", request)
 	}
 	h.model.Then(Say("- Algo pasó hoy. [1]"), Say("- Someone built a robot. [1]"))

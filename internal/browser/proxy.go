@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 
 // failedHeader marks an answer that is the proxy's own.
 const failedHeader = "X-Pinza-Failed"
+
+// leakCheck is where Chromium reports each login. No flag moves it.
+const leakCheck = "passwordsleakcheck-pa.googleapis.com"
 
 // A proxy is a browser's only way to the network. Unlike the interception of
 // requests, it also sees workers and WebSockets, and it checks the very
@@ -41,7 +45,7 @@ func listen(policy fetch.Policy) (*proxy, error) {
 	p.server = &http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: quiet, BaseContext: func(net.Listener) context.Context { return ctx },
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch {
-			case r.URL.Hostname() == nowhere || r.URL.Host == "":
+			case slices.Contains([]string{nowhere, leakCheck, ""}, r.URL.Hostname()):
 				w.WriteHeader(http.StatusForbidden)
 			case r.Method == http.MethodConnect:
 				p.tunnel(w, r)

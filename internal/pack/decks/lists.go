@@ -29,20 +29,21 @@ type List struct {
 	List       string    `json:"list"` // its cards or, in Japan, its address
 }
 
-// bestList takes the finish that is highest for the size of its field. Standard
+// bestLists takes each deck's finish that is highest for the size of its field. Standard
 // goes before Japan, where the cards differ.
-func (a Analyst) bestList(ctx context.Context, call *pack.Call) (pack.Result, error) {
-	if err := a.freshen(ctx); err != nil {
-		return pack.Result{}, err
-	}
-	lists, err := store.All(ctx, a.DB, func(row store.Row, l *List) error {
+func (a Analyst) bestLists(ctx context.Context, since time.Time) ([]List, error) {
+	return store.All(ctx, a.DB, func(row store.Row, l *List) error {
 		return row.Scan(&l.Deck, &l.Format, &l.Tournament, store.Millis{T: &l.Held}, &l.Place, &l.Players, &l.List)
 	}, `SELECT (SELECT e.name FROM deck_entries e WHERE e.tournament = b.tournament AND e.deck = b.deck), format, name, held_at, place, entries,
 			(SELECT list FROM deck_lists l WHERE l.tournament = b.tournament AND l.deck = b.deck)
 		FROM (SELECT deck, tournament, format, name, held_at, place, entries, 1.0 * place / entries AS finish,
 			row_number() OVER (PARTITION BY format, deck ORDER BY 1.0 * place / entries, held_at DESC) AS rank
 			FROM deck_lists JOIN deck_tournaments ON id = tournament WHERE held_at > ?) b
-		WHERE rank = 1 ORDER BY format DESC, finish`, call.Now.Add(-period).UnixMilli())
+		WHERE rank = 1 ORDER BY format DESC, finish`, since.UnixMilli())
+}
+
+func (a Analyst) bestList(ctx context.Context, call *pack.Call) (pack.Result, error) {
+	lists, err := cached(ctx, a, call, func([]Figures) ([]List, error) { return a.bestLists(ctx, call.Now.Add(-period)) })
 	found := pack.Closest(call.Arg(0), len(lists), func(i int) []string { return []string{lists[i].Deck} })
 	if err != nil || len(found) == 0 {
 		return pack.Result{}, cmp.Or(err, noList.Err(pack.Plain(text.Line(call.Arg(0), 60))))

@@ -42,23 +42,35 @@ type summary struct {
 	Chart   string    `json:"chart,omitempty"`
 }
 
-// report counts and draws again only when the data or the hour has changed.
-func (a Analyst) report(ctx context.Context, call *pack.Call) (pack.Result, error) {
+// cached works a command's figures out again only when the data or the hour has changed.
+func cached[T any](ctx context.Context, a Analyst, call *pack.Call, work func([]Figures) (T, error)) (v T, err error) {
 	if err := a.freshen(ctx); err != nil {
-		return pack.Result{}, err
+		return v, err
 	}
-	s, key := summary{From: call.Now.Add(-period), To: call.Now}, []string{"decks", string(call.Language), call.Now.Format("2006-01-02 15")}
+	var formats []Figures
+	key := []string{call.Command, string(call.Language), call.Now.Format("2006-01-02 15")}
 	for _, format := range a.formats() {
 		c, err := a.coverage(ctx, format)
 		if err != nil {
-			return pack.Result{}, err
+			return v, err
 		}
-		s.Formats, key = append(s.Formats, Figures{Format: format, Coverage: c, Partial: c.partial()}), append(key, fmt.Sprint(format, c))
+		formats, key = append(formats, Figures{Format: format, Coverage: c, Partial: c.partial()}), append(key, fmt.Sprint(format, c))
 	}
-	made, err := a.Reports.Reply(ctx, key, func() (string, error) { return a.summarize(ctx, call, s) })
+	stored, err := a.Reports.Reply(ctx, key, func() (string, error) {
+		made, err := work(formats)
+		data, _ := json.Marshal(made)
+		return string(data), err
+	})
 	if err == nil {
-		err = json.Unmarshal([]byte(made), &s)
+		err = json.Unmarshal([]byte(stored), &v)
 	}
+	return v, err
+}
+
+func (a Analyst) report(ctx context.Context, call *pack.Call) (pack.Result, error) {
+	s, err := cached(ctx, a, call, func(formats []Figures) (summary, error) {
+		return a.summarize(ctx, call, summary{From: call.Now.Add(-period), To: call.Now, Formats: formats})
+	})
 	result, parts := pack.Result{Data: s, Failed: s.Chart == ""}, []string{"**" + s.title(call) + "**"}
 	for _, f := range s.Formats {
 		parts = append(parts, f.describe(call))
@@ -70,25 +82,24 @@ func (a Analyst) report(ctx context.Context, call *pack.Call) (pack.Result, erro
 	return result, err
 }
 
-func (a Analyst) summarize(ctx context.Context, call *pack.Call, s summary) (string, error) {
+func (a Analyst) summarize(ctx context.Context, call *pack.Call, s summary) (summary, error) {
 	for i := range s.Formats {
 		if err := a.count(ctx, &s.Formats[i], s.To); err != nil {
-			return "", err
+			return s, err
 		}
 	}
 	if slices.ContainsFunc(s.Formats, func(f Figures) bool { return len(f.Decks) > 0 }) {
 		png, err := s.draw(call)
 		if err != nil {
-			return "", err
+			return s, err
 		}
 		file, err := a.Charts.SaveFile("decks.png", png)
 		if err != nil {
-			return "", err
+			return s, err
 		}
 		s.Chart = file.Path
 	}
-	data, err := json.Marshal(s)
-	return string(data), err
+	return s, nil
 }
 
 func (s summary) title(call *pack.Call) string {

@@ -29,13 +29,14 @@ func TestBundledEditions(t *testing.T) {
 func TestCitations(t *testing.T) {
 	numbered := []Headline{{id: 1, Source: "A"}, {id: 2, Source: "B"}, {id: 3, Source: "C", Title: "EU packaging rules worry small shops"}}
 	for answer, want := range map[string]string{
-		"- Small shops fear the packaging rules [2]":                "Small shops fear the packaging rules:C",
-		"1. **Rain** fell all day [1, 3].":                          "Rain fell all day.:AC",
-		"- Rain fell all day.\n  [1-2]":                             "Rain fell all day.:AB",
-		"全国多地下雨【2】":                                                 "全国多地下雨:B",
-		"- Rain fell all day [0][4][3-99999999999]":                 "Rain fell all day:C",
-		"- Rain fell all day [1]\n- Rain fell again today [1]\n[2]": "Rain fell all day:A",
-		"- In [2026] nothing is cited\n- Nor is it here":            "",
+		"- Rain fell all day (A) [1]\n- EU packaging rules worry small shops (C) [3]": "Rain fell all day:AC",
+		"- Small shops fear the packaging rules [2]":                                  "Small shops fear the packaging rules:C",
+		"1. **Rain** fell all day [1, 3].":                                            "Rain fell all day.:AC",
+		"- Rain fell all day.\n  [1-2]":                                               "Rain fell all day.:AB",
+		"全国多地下雨【2】":                                                                   "全国多地下雨:B",
+		"- Rain fell all day [0][4][3-99999999999]":                                   "Rain fell all day:C",
+		"- Rain fell all day [1]\n- Rain fell again today [1]\n[2]":                   "Rain fell all day:A",
+		"- In [2026] nothing is cited\n- Nor is it here":                              "",
 	} {
 		got := ""
 		for _, it := range cited(answer, numbered) {

@@ -113,6 +113,7 @@ type Headline struct {
 	Summary   string     `json:"summary,omitempty"`
 
 	id          int64
+	story       int // among those shown to the model
 	perspective string
 	time        time.Time // when it was published, or else first fetched
 }

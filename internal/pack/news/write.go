@@ -46,10 +46,12 @@ func (j *job) write(ctx context.Context, stories []story) ([]item, error) {
 		room -= text.Tokens(brief(h, detail)) + 4
 		return room >= 0 && count(h)
 	})
-	for _, s := range chosen {
+	for i, s := range chosen {
 		for _, h := range s {
+			h.story = i
 			numbered = append(numbered, h)
-			fmt.Fprintf(&request, "[%d] %s\n", len(numbered), brief(h, detail))
+			// In the answer's own form, so that a model which only copies still cites.
+			fmt.Fprintf(&request, "- %s [%d]\n", brief(h, detail), len(numbered))
 		}
 		request.WriteString("\n")
 	}
@@ -64,14 +66,15 @@ func (j *job) write(ctx context.Context, stories []story) ([]item, error) {
 
 // brief is a headline as the model sees it. It has no bracket, which would pass for a citation.
 func brief(h Headline, detail int) string {
-	s := h.Source
-	if h.perspective != "" {
-		s += " (" + h.perspective + ")"
-	}
-	if s += ": " + h.Title; detail > 0 && h.Summary != "" && !strings.HasPrefix(h.Summary, text.Head(h.Title, 30)) {
+	s := h.Title
+	if detail > 0 && h.Summary != "" && !strings.HasPrefix(h.Summary, text.Head(h.Title, 30)) {
 		s += " — " + text.Line(h.Summary, detail)
 	}
-	return strings.NewReplacer("[", "(", "]", ")").Replace(s)
+	return strings.NewReplacer("[", "(", "]", ")").Replace(s + h.byline())
+}
+
+func (h Headline) byline() string {
+	return " (" + strings.TrimSuffix(h.Source+"; "+h.perspective, "; ") + ")"
 }
 
 var patterns = sync.OnceValue(func() (p struct{ citation, span, noise *regexp.Regexp }) {
@@ -97,13 +100,26 @@ func cited(answer string, numbered []Headline) (items []item) {
 		}
 		it.recite(numbered)
 		// Small models go round in circles, so an item must bring a new headline.
-		if it.text != "" && len(items) < maxStories && slices.ContainsFunc(it.cites, func(h Headline) bool { return !told[h.id] }) {
-			items = append(items, it)
+		if it.text != "" && slices.ContainsFunc(it.cites, func(h Headline) bool { return !told[h.id] }) {
+			items = withItem(items, it)
 			for _, h := range it.cites {
 				told[h.id] = true
 			}
 		}
 	}
+	return items[:min(len(items), maxStories)]
+}
+
+// withItem adds an item, unless it only copies a headline of a story that has
+// been told: then that story gains a link.
+func withItem(items []item, it item) []item {
+	h := it.cites[0]
+	it.text = strings.TrimSuffix(it.text, h.byline())
+	i := slices.IndexFunc(items, func(told item) bool { return told.cites[0].story == h.story && !story(told.cites).has(h.Source) })
+	if i < 0 || len(it.cites) > 1 || h.Title == "" || !text.NewPhrase(it.text).Has(text.NewPhrase(h.Title)) {
+		return append(items, it)
+	}
+	items[i].cites = append(items[i].cites, h)
 	return items
 }
 
