@@ -81,7 +81,9 @@ func TestHigherRootsWin(t *testing.T) {
 	h.gateway()
 	for i, source := range []string{"workspace", "project", "personal", "managed", "bundled"} {
 		all := h.skills()
-		all = all[len(all)-(len(roots)-i):]
+		for all[0].Name != "skill-creator" {
+			all = all[1:]
+		}
 		equal(t, all[0].Source, source)
 		equal(t, all[0].Eligible, true)
 		equal(t, all[1].Reason, "shadowed by "+all[0].Location)
