@@ -31,7 +31,7 @@ func BenchmarkPhases(b *testing.B) {
 	}
 	defer db.Close()
 	models := model.NewPool(model.Options{Config: model.Config{Providers: map[string]model.ProviderConfig{"lab": {BaseURL: config.URL(server.URL + "/v1")}}},
-		Getenv: func(string) string { return "" }, Client: http.DefaultClient, Log: log, Record: func(model.Record) {},
+		Getenv: func(string) string { return "" }, Client: http.DefaultClient, Log: log,
 		Protocols: map[string]func(model.Endpoint) model.Provider{"openai-completions": openai.New}})
 	s := Sitting{Config: Config{Members: []string{"lab/100ms", "lab/200ms", "lab/300ms", "lab/400ms", "lab/500ms"}, Chair: "lab/0s"},
 		Agent: &agent.Agent{Models: models}, Progress: func(string) {}}

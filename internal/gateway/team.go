@@ -32,7 +32,7 @@ func (g *Gateway) setUpTeam(_ context.Context, call *pack.Call) (pack.Result, er
 		return pack.Result{}, err
 	}
 	for _, ref := range call.Flags {
-		if _, err := live.models.Resolve(ref); err != nil {
+		if _, err := live.models.Resolve(ref); err != nil && ref != "" {
 			return pack.Result{}, err
 		}
 	}
