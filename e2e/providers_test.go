@@ -39,7 +39,7 @@ func (h *home) tour() {
 
 		sent := h.model.Latest()
 		equal(h, sent.Has("question 0"), true)
-		for _, other := range strings.Fields("anthropic google xai lab ollama") {
+		for other := range strings.FieldsSeq("anthropic google xai lab ollama") {
 			body, thought := string(sent.Body), "thought of "+other
 			equal(h, fmt.Sprint(other, strings.Contains(body, thought) || strings.Contains(body, modeltest.Sign(thought))), fmt.Sprint(other, other == provider))
 		}
@@ -55,7 +55,7 @@ func TestASessionChangesProvider(t *testing.T) {
 	has(t, string(requests[10].Body), `"thinking":{"type":"adaptive"},"output_config":{"effort":"high"}`)
 	equal(t, strings.Count(string(requests[11].Body), `"cache_control"`), 2)
 
-	for _, provider := range strings.Fields("openai anthropic google xai minimax openrouter deepseek groq") {
+	for provider := range strings.FieldsSeq("openai anthropic google xai minimax openrouter deepseek groq") {
 		h.say("hi", "--model", provider+"/mock", "--session-id", provider)
 		equal(t, h.model.Latest().Key(), "key-of-"+provider)
 	}

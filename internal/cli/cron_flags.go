@@ -94,7 +94,7 @@ func (f *jobFlags) apply(cmd *cobra.Command, job *schedule.Job) error {
 	take(cmd, "delete-after-run", &job.Keep, !f.spend)
 	job.Enabled = !f.disable && (job.Enabled || f.enable)
 	if job.Steps != nil {
-		for _, flag := range strings.Fields("model thinking light-context tools session cwd sandbox timeout-seconds retries to channel webhook plain") {
+		for flag := range strings.FieldsSeq("model thinking light-context tools session cwd sandbox timeout-seconds retries to channel webhook plain") {
 			if cmd.Flags().Changed(flag) {
 				return usageError{fmt.Errorf("--%s belongs in each of the steps", flag)}
 			}

@@ -25,11 +25,11 @@ func TestPlainSchema(t *testing.T) {
 }
 
 func TestReferencesCannotExplode(t *testing.T) {
-	defs := ""
+	var defs []byte
 	for i := range 60 {
-		defs += fmt.Sprintf(`"%d":{"properties":{"a":{"$ref":"#/d/%d"},"b":{"$ref":"#/d/%[2]d"}}},`, i, i+1)
+		defs = fmt.Appendf(defs, `"%d":{"properties":{"a":{"$ref":"#/d/%d"},"b":{"$ref":"#/d/%[2]d"}}},`, i, i+1)
 	}
-	if got, _ := json.Marshal(PlainSchema([]byte(`{"$ref":"#/d/0","d":{` + defs + `"60":{}}}`))); len(got) > 100_000 {
+	if got, _ := json.Marshal(PlainSchema([]byte(`{"$ref":"#/d/0","d":{` + string(defs) + `"60":{}}}`))); len(got) > 100_000 {
 		t.Errorf("the schema has %d bytes", len(got))
 	}
 }

@@ -47,7 +47,7 @@ func TestSlots(t *testing.T) {
 
 func TestADailySlotComesOnceADayInAnyZone(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, name := range strings.Fields("America/New_York America/Santiago America/Havana Europe/Dublin Australia/Lord_Howe Africa/Casablanca Asia/Kathmandu") {
+	for name := range strings.FieldsSeq("America/New_York America/Santiago America/Havana Europe/Dublin Australia/Lord_Howe Africa/Casablanca Asia/Kathmandu") {
 		for range 6 {
 			hour, minute, zone := random.IntN(4), random.IntN(60), zoneNamed(t, name)
 			c := cron{second: 1, minute: 1 << minute, hour: 1 << hour, day: 1<<32 - 2, month: 1<<13 - 2, weekday: 1<<7 - 1}

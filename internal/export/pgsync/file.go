@@ -50,7 +50,7 @@ func (s *session) syncFile(ctx context.Context, prefix string, file File) error 
 // stampOf identifies a database's present content, or is empty if it changed so
 // lately that another change might leave the same time.
 func stampOf(path string) (string, error) {
-	stamp := path
+	stamp := []byte(path)
 	for _, name := range []string{path, path + "-wal"} {
 		switch info, err := os.Stat(name); {
 		case err != nil && name == path:
@@ -59,10 +59,10 @@ func stampOf(path string) (string, error) {
 		case time.Since(info.ModTime()) < 2*time.Second:
 			return "", nil
 		default:
-			stamp += fmt.Sprint(" ", info.Size(), " ", info.ModTime().UnixNano())
+			stamp = fmt.Append(stamp, " ", info.Size(), " ", info.ModTime().UnixNano())
 		}
 	}
-	return stamp, nil
+	return string(stamp), nil
 }
 
 func eachRow(source *sqlite3.Conn, query string, visit func(*sqlite3.Stmt)) error {

@@ -137,7 +137,7 @@ type trigger struct{ name, table, sql string }
 
 func triggersOf(t export.Table) (all []trigger) {
 	key := func(row string) string {
-		return "json_array(" + list(keyOf(t.Columns), ", ", func(c export.Column) string { return row + "." + c.From }) + ")"
+		return "json_array(" + list(keyOf(t.Columns), func(c export.Column) string { return row + "." + c.From }) + ")"
 	}
 	for event, keys := range map[string]string{"INSERT": key("new"), "DELETE": key("old"), "UPDATE": key("old") + " UNION SELECT " + key("new")} {
 		name := "export " + event + " " + t.Name

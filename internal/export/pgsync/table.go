@@ -27,25 +27,25 @@ type transfer struct {
 
 func (t *transfer) target() string { return t.pg.schema + "." + quote(t.Name) }
 
-func list(columns []export.Column, separator string, spell func(export.Column) string) string {
+func list(columns []export.Column, spell func(export.Column) string) string {
 	words := make([]string, len(columns))
 	for i, c := range columns {
 		words[i] = spell(c)
 	}
-	return strings.Join(words, separator)
+	return strings.Join(words, ", ")
 }
 
 // names lists columns by name, each after prefix.
 func names(prefix string, columns []export.Column) string {
-	return list(columns, ", ", func(c export.Column) string { return prefix + quote(c.Name) })
+	return list(columns, func(c export.Column) string { return prefix + quote(c.Name) })
 }
 
 func definitions(columns []export.Column) string {
-	return list(columns, ", ", func(c export.Column) string { return quote(c.Name) + " " + string(c.Type) })
+	return list(columns, func(c export.Column) string { return quote(c.Name) + " " + string(c.Type) })
 }
 
 func expressions(columns []export.Column) string {
-	return list(columns, ", ", func(c export.Column) string { return c.From })
+	return list(columns, func(c export.Column) string { return c.From })
 }
 
 func keyOf(columns []export.Column) []export.Column {

@@ -116,7 +116,7 @@ func (a *assembler) response() model.Response {
 	resp := model.Response{Text: a.text.String(), Truncated: a.stopReason == "max_tokens" || a.stopReason == "model_context_window_exceeded",
 		Usage: chat.Usage{Input: u.Input + u.Read + u.Written, Output: u.Output, Cached: u.Read, CacheWrite: u.Written}}
 	var thoughts []block
-	var thought string
+	var thought strings.Builder
 	for _, b := range a.blocks {
 		switch b.Type {
 		case "tool_use":
@@ -126,7 +126,7 @@ func (a *assembler) response() model.Response {
 			resp.Calls = append(resp.Calls, chat.Call{ID: b.ID, Name: b.Name, Args: string(b.Input)})
 		case "thinking":
 			text := *cmp.Or(b.Thinking, new("")) + b.more.String()
-			thought += text
+			thought.WriteString(text)
 			thoughts = append(thoughts, block{Type: b.Type, Thinking: &text, Signature: new(*cmp.Or(b.Signature, new("")) + b.signature.String())})
 		case "redacted_thinking":
 			thoughts = append(thoughts, b.block)
@@ -134,7 +134,7 @@ func (a *assembler) response() model.Response {
 	}
 	if thoughts != nil {
 		sealed, _ := json.Marshal(thoughts)
-		resp.Reasoning = &chat.Reasoning{Provider: a.provider, Field: field, Text: thought, Sealed: string(sealed)}
+		resp.Reasoning = &chat.Reasoning{Provider: a.provider, Field: field, Text: thought.String(), Sealed: string(sealed)}
 	}
 	return resp
 }

@@ -152,7 +152,7 @@ func (a *assembler) response() model.Response {
 	resp := model.Response{Text: a.text.String(), Truncated: a.final.Status == "incomplete",
 		Usage: chat.Usage{Input: u.Input, Output: u.Output, Cached: u.Details.Cached, CacheWrite: u.Details.Written}}
 	var thoughts []thought
-	var words string
+	var words strings.Builder
 	for _, o := range a.output {
 		if o.Type == "function_call" {
 			resp.Calls = append(resp.Calls, chat.Call{ID: o.CallID, Name: o.Name, Args: model.Arguments(o.Arguments)})
@@ -165,13 +165,13 @@ func (a *assembler) response() model.Response {
 			t.Content = append(t.Content, c.passage)
 		}
 		for _, p := range append(t.Content, t.Summary...) {
-			words += p.Text
+			words.WriteString(p.Text)
 		}
 		thoughts = append(thoughts, t)
 	}
 	if thoughts != nil {
 		sealed, _ := json.Marshal(thoughts)
-		resp.Reasoning = &chat.Reasoning{Provider: a.provider, Field: field, Text: words, Sealed: string(sealed)}
+		resp.Reasoning = &chat.Reasoning{Provider: a.provider, Field: field, Text: words.String(), Sealed: string(sealed)}
 	}
 	return resp
 }
