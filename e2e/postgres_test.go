@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -134,6 +135,12 @@ func TestPostgresExport(t *testing.T) {
 	equal(t, h.psql(`SELECT model, input, cost_usd, time > now() - interval '1 hour' FROM pinza.usage`), "lab/mock|100||t")
 	const everything = `SELECT d::text FROM pinza.deliveries d UNION ALL SELECT r::text FROM pinza.job_runs r`
 	lacks(t, h.psql(everything), "private")
+
+	manual, err := os.ReadFile("../docs/postgres.md")
+	must(t, err)
+	_, queries, _ := strings.Cut(string(manual), "```sql\n")
+	queries, _, _ = strings.Cut(queries, "```")
+	has(t, h.psql(queries), "lab/mock||110")
 
 	h.export(`include: ["messages"]`)
 	h.ok("sync", "postgres")

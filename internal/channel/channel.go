@@ -43,6 +43,12 @@ type Menu interface {
 	SetCommands(ctx context.Context, commands []Command) error
 }
 
+// A Personal is a Channel whose account may be a person's own.
+type Personal interface {
+	// OwnChat returns the chat in which they write to themselves, or "".
+	OwnChat() string
+}
+
 // A Command is an entry of a Menu. Its name has no slash.
 type Command struct{ Name, Description string }
 

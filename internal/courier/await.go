@@ -3,7 +3,19 @@ package courier
 import (
 	"context"
 	"strings"
+
+	"pinza/internal/channel"
+	"pinza/internal/chat"
 )
+
+// OwnChat returns where the person whose account it is writes to themselves, or "".
+func (c *Courier) OwnChat(account chat.Address) string {
+	_, ch, _ := c.open(account) // an account that cannot be opened has none
+	if personal, ok := ch.(channel.Personal); ok {
+		return personal.OwnChat()
+	}
+	return ""
+}
 
 // Await waits, as Deliver does, for the letters whose keys start with prefix.
 func (c *Courier) Await(ctx context.Context, prefix string) {

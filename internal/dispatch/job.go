@@ -76,8 +76,8 @@ func (d *Dispatcher) Pushed(id, job, output, madeIn string, to chat.Address) err
 		return err
 	}
 	setup, group := d.setup(), ch.IsGroup(to.Chat)
-	// An owner is admitted wherever the group is.
-	v := setup.Access.Judge(to, channel.Incoming{Chat: to.Chat, Thread: to.Thread, Group: group, Sender: channel.Sender{ID: to.Chat, Self: group}}, true)
+	self := group || d.courier.OwnChat(to) == to.Chat // an owner is admitted wherever the group is
+	v := setup.Access.Judge(to, channel.Incoming{Chat: to.Chat, Thread: to.Thread, Group: group, Sender: channel.Sender{ID: to.Chat, Self: self}}, true)
 	m := chat.Message{ID: id, From: chat.Address{Channel: chat.Cron}, Agent: v.Agent, Session: v.Session,
 		Text: cmp.Or(text.HeadTokens(output, maxPushedTokens), "[a file]"), Job: &chat.Job{Name: job, Pushed: true}}
 	if v.Refusal != "" || admit(setup, &m) != nil || m.Session == madeIn {

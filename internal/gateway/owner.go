@@ -13,7 +13,8 @@ import (
 )
 
 // ownerAddresses returns the private chats of commands.ownerAllowFrom in its
-// order, except that those on a channel in trouble come last.
+// order, and then those of personal accounts with themselves, except that those
+// on a channel in trouble come last.
 func (g *Gateway) ownerAddresses() (addresses []chat.Address) {
 	live := g.live.Load()
 	for _, owner := range live.Access.Owners {
@@ -24,6 +25,12 @@ func (g *Gateway) ownerAddresses() (addresses []chat.Address) {
 			}
 		}
 		if err == nil && owner != "*" && !slices.Contains(addresses, to) {
+			addresses = append(addresses, to)
+		}
+	}
+	for _, account := range live.Access.Accounts {
+		to := account.Address
+		if to.Chat = g.courier.OwnChat(to); to.Chat != "" && !slices.Contains(addresses, to) {
 			addresses = append(addresses, to)
 		}
 	}
