@@ -65,7 +65,7 @@ func (h *home) logIn(s *site, user string) string {
 
 func TestAnAgentLogsInSubmitsAFormAndSendsAScreenshot(t *testing.T) {
 	club := clubSite(t)
-	h := newChatHome(t, "", withBrowser(t, club), `browser: {maxTabs: 2}`)
+	h := newChatHome(t, "", withBrowser(t, club), `browser: {maxTabs: 2}, tools: {grant: ["browser"]}`)
 	g := h.gateway()
 	equal(t, len(h.browsers()), 0)
 
@@ -101,6 +101,9 @@ func TestAnAgentLogsInSubmitsAFormAndSendsAScreenshot(t *testing.T) {
 	has(t, h.use(browse("action", "navigate", "url", club.URL, "profile", "../x")), "cannot name a browser profile")
 	equal(t, h.ok("browser", "stop"), "Closed 2.")
 	has(t, h.use(browse("action", "navigate", "url", club.URL)), "Hello, ana")
+	h.model.Then(browse("action", "navigate", "url", club.URL, "profile", "main"))
+	h.ask(letter{From: memberID, Text: "go"})
+	has(t, h.model.Latest().Last(), "# Log in")
 	g.stop()
 	h.eventually("no browser process is left", func() bool { return h.browserProcesses() == 0 })
 }

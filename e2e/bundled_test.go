@@ -65,6 +65,28 @@ func TestParaphrasesFindTheRightBundledSkill(t *testing.T) {
 	}
 }
 
+func TestThePacksDataReachesPostgres(t *testing.T) {
+	s := newSeason(t, 2)
+	s.replay(t, "/wttr/*", "wttr/j1.json")
+	s.serve(pokedataRoute, asJSON(cdmxListings()))
+	_, pokemon := pokeAPI(t)
+	h := newSyncHome(t, "")
+	h.configure(fmt.Sprintf("postgres: {url: %q}", h.pg.URL), decksAt(s.site), weatherAt(s.site), eventsAt(s.site), pokemon,
+		edition("mine", "", source("Paper", "feed", s.serve("/rss", rss("https://x.example", "A headline")))))
+	for _, command := range []string{"news fetch mine", "weather Lima", "pokemon get 6", "events fetch", "decks fetch", "sync postgres"} {
+		h.ok(strings.Fields(command)...)
+	}
+	for query, want := range map[string]string{
+		"title FROM pinza.news_headlines WHERE published_at > now() - interval '1 hour'":                  "A headline",
+		"temperature FROM pinza.weather_reports":                                                          "9",
+		"name || (types ->> 1) FROM pinza.pokedex":                                                        "Charizardflying",
+		"venue FROM pinza.tcg_events WHERE type = 'cup'":                                                  "DRAGÓN NORTE",
+		"count(*) FROM pinza.deck_entries JOIN pinza.deck_tournaments ON id = tournament WHERE place = 1": "4",
+	} {
+		equal(t, strings.TrimSpace(h.psql("SELECT "+query)), want)
+	}
+}
+
 // BenchmarkCachedAnswer times a message from its arrival to its stored reply.
 func BenchmarkCachedAnswer(b *testing.B) {
 	s, state := newSeason(b, 600), b.TempDir()
