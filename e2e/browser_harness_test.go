@@ -16,6 +16,7 @@ import (
 func chromium(t *testing.T) string { return need(t, "PINZA_TEST_CHROMIUM", "Chromium") }
 
 // withBrowser is the settings for the real browser, with the given sites allowed.
+// Call it before starting anything, since the test's last act is to wait for its browsers to end.
 func withBrowser(t *testing.T, sites ...*site) string {
 	// A killed gateway's browser still writes its profile, so the folder must wait for it.
 	homes := &home{T: t, dir: filepath.Dir(t.TempDir())}

@@ -138,7 +138,8 @@ func TestEveryRequestOfAPageObeysTheAddressRules(t *testing.T) {
 
 func TestTheBrowserRecoversFromACrashAndClosesWhenIdle(t *testing.T) {
 	club := clubSite(t)
-	h := newHome(t, withBrowser(t, club))
+	settings := withBrowser(t, club)
+	h := newHome(t, settings)
 	h.gateway()
 	h.use(browse("action", "navigate", "url", club.URL))
 	running := h.browsers()[0]
@@ -146,7 +147,7 @@ func TestTheBrowserRecoversFromACrashAndClosesWhenIdle(t *testing.T) {
 	must(t, syscall.Kill(running.PID, syscall.SIGKILL))
 	h.eventually("the crash is cleared up", func() bool { return len(h.browsers()) == 0 && h.browserProcesses() == 0 })
 
-	h.configure(withBrowser(t, club), `browser: {idleSeconds: 1}`)
+	h.configure(settings, `browser: {idleSeconds: 1}`)
 	has(t, h.use(browse("action", "navigate", "url", club.URL)), "# Log in")
 	h.eventually("the idle browser has closed", func() bool { return h.browserProcesses() == 0 })
 
@@ -156,7 +157,8 @@ func TestTheBrowserRecoversFromACrashAndClosesWhenIdle(t *testing.T) {
 
 func TestARunningBrowserIsAttachedTo(t *testing.T) {
 	club, private := clubSite(t), newSite(t)
-	h := newHome(t, withBrowser(t, club))
+	settings := withBrowser(t, club)
+	h := newHome(t, settings)
 	var output buffer
 	theirs := exec.Command(chromium(t), "--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-port=0",
 		"--user-data-dir="+h.path("theirs"), "--proxy-server="+newSite(t).URL, "about:blank")
@@ -168,7 +170,7 @@ func TestARunningBrowserIsAttachedTo(t *testing.T) {
 	})
 	listening := regexp.MustCompile(`ws://(\S+?)/`)
 	h.eventually("their browser listens", func() bool { return listening.MatchString(output.String()) })
-	h.configure(withBrowser(t, club), fmt.Sprintf(`browser: {cdpUrl: "http://%s"}`, listening.FindStringSubmatch(output.String())[1]))
+	h.configure(settings, fmt.Sprintf(`browser: {cdpUrl: "http://%s"}`, listening.FindStringSubmatch(output.String())[1]))
 	h.gateway()
 
 	has(t, h.logIn(club, "bo"), "Hello, bo")

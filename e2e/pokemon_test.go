@@ -13,7 +13,7 @@ import (
 func pokeAPI(t testing.TB) (*site, string) {
 	s := newSite(t)
 	var list []object
-	for _, each := range strings.Fields("6-charizard 25-pikachu 29-nidoran-f 122-mr-mime 386-deoxys 669-flabebe 772-type-null 984-great-tusk") {
+	for each := range strings.FieldsSeq("6-charizard 25-pikachu 29-nidoran-f 122-mr-mime 386-deoxys 669-flabebe 772-type-null 984-great-tusk") {
 		number, name, _ := strings.Cut(each, "-")
 		list = append(list, object{"name": name, "url": s.replay(t, "/pokemon-species/"+number+"/", "pokeapi/pokemon-species-"+each+".json")})
 		s.replay(t, "/pokemon/"+number+"/", "pokeapi/pokemon-"+strings.Replace(each, "deoxys", "deoxys-normal", 1)+".json")
@@ -77,7 +77,7 @@ func TestPokemonFromTheShellSurvivesAFailingService(t *testing.T) {
 	has(t, h.fails(1, "pokemon", "get", "pikachoo"), "Did you mean Pikachu")
 	has(t, h.fails(1, "pokemon", "get", "9999"), "There is no Pokémon")
 
-	for _, number := range strings.Fields("6 25 29 122 386 669 772 984") {
+	for number := range strings.FieldsSeq("6 25 29 122 386 669 772 984") {
 		s.serve("/pokemon-species/"+number+"/", "<html>Maintenance")
 	}
 	has(t, h.fails(1, "pokemon", "get", "pikachu"), "unreadable answer", "nothing stored")

@@ -182,11 +182,8 @@ func (o *outline) control(nodes map[string]*axNode, n *axNode) {
 	if value := text.Line(n.Value.String(), 200); value != "" {
 		line += fmt.Sprintf(" = %q", value)
 	}
-	for _, state := range []string{"checked", "selected", "expanded", "required", "disabled"} {
-		if n.has(state, "true") {
-			line += " " + state
-		}
-	}
+	states := slices.DeleteFunc([]string{"checked", "selected", "expanded", "required", "disabled"}, func(state string) bool { return !n.has(state, "true") })
+	line = strings.Join(append([]string{line}, states...), " ")
 	if options := optionsOf(nodes, n); len(options) > maxOptions {
 		line += fmt.Sprintf(" options: %s and %d more", strings.Join(options[:maxOptions], " | "), len(options)-maxOptions)
 	} else if options != nil {

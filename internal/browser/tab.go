@@ -188,7 +188,7 @@ func (t *Tab) status() int { return t.current().status }
 func (t *Tab) failure() error {
 	u, err := url.Parse(t.current().url)
 	if err != nil {
-		return nil
+		return err
 	}
 	return t.in.proxy.failure(u.Hostname())
 }

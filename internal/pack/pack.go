@@ -5,6 +5,7 @@ package pack
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"pinza/internal/chat"
@@ -95,9 +96,5 @@ type Result struct {
 
 // Output returns the result as a declared command prints it.
 func (r Result) Output() string {
-	out := r.Text
-	for _, file := range r.Files {
-		out += "\nMEDIA:" + file
-	}
-	return out
+	return strings.Join(append([]string{r.Text}, r.Files...), "\nMEDIA:")
 }

@@ -71,9 +71,9 @@ func (j *job) digest(ctx context.Context) (string, error) {
 			note = "\n⚠️ " + j.Say(unwritten)
 		}
 	}
-	out := "📰 **" + pack.Plain(cmp.Or(j.edition.Title, j.Say(newsOf, j.edition.name))) + "** · " + j.Moment(j.Now)
+	parts := []string{"📰 **" + pack.Plain(cmp.Or(j.edition.Title, j.Say(newsOf, j.edition.name))) + "** · " + j.Moment(j.Now)}
 	for _, item := range withEveryOutlet(items, stories) {
-		out += "\n\n" + j.render(item)
+		parts = append(parts, j.render(item))
 	}
 	if err != nil || !slices.ContainsFunc(states, func(s state) bool { return s.Fault == "" }) {
 		err = errKeepTrying
@@ -82,7 +82,7 @@ func (j *job) digest(ctx context.Context) (string, error) {
 	if caveats == "" && note != "" {
 		caveats = "\n"
 	}
-	return out + caveats + note, err
+	return strings.Join(parts, "\n\n") + caveats + note, err
 }
 
 // current returns each outlet's recent headlines or, if no outlet has any, their last.

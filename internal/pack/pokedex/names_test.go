@@ -10,8 +10,7 @@ import (
 )
 
 func TestEveryTriggerNameHasANumber(t *testing.T) {
-	listed := strings.Split(strings.TrimSpace(skills.Read("pokemon-dia/names.txt")), "\n")
-	for _, name := range listed {
+	for name := range strings.SplitSeq(strings.TrimSpace(skills.Read("pokemon-dia/names.txt")), "\n") {
 		if numberOf(name) == 0 && name != "Nidoran" {
 			t.Errorf("%s has no number", name)
 		}

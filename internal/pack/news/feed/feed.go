@@ -12,10 +12,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pinza/internal/text"
 )
 
-// maxEntries is what a sitemap may hold, by its standard.
-const maxEntries = 50_000
+const (
+	maxEntries    = 50_000 // what a sitemap may hold, by its standard
+	maxFieldBytes = 1 << 20
+)
 
 // ErrNotFeed refuses a document of another kind, which is most often an HTML page.
 var ErrNotFeed = errors.New("it is not a feed or a sitemap")
@@ -140,6 +144,9 @@ func (p *parser) content(start xml.StartElement) (string, error) {
 	escape := attribute(start, "type") == "xhtml"
 	for {
 		token, err := p.decoder.RawToken()
+		if _, closes := token.(xml.EndElement); b.Len() > maxFieldBytes && !closes && err == nil {
+			continue
+		}
 		switch t := token.(type) {
 		case nil:
 			return b.String(), err
@@ -147,7 +154,7 @@ func (p *parser) content(start xml.StartElement) (string, error) {
 			if escape {
 				t = []byte(html.EscapeString(string(t)))
 			}
-			b.Write(t)
+			b.WriteString(text.Head(string(t), maxFieldBytes))
 		case xml.StartElement:
 			b.WriteString("<" + t.Name.Local + ">")
 		case xml.EndElement:
