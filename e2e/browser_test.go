@@ -101,7 +101,7 @@ func TestAnAgentLogsInSubmitsAFormAndSendsAScreenshot(t *testing.T) {
 	has(t, h.use(browse("action", "navigate", "url", club.URL, "profile", "../x")), "cannot name a browser profile")
 	equal(t, h.ok("browser", "stop"), "Closed 2.")
 	has(t, h.use(browse("action", "navigate", "url", club.URL)), "Hello, ana")
-	h.model.Then(browse("action", "navigate", "url", club.URL, "profile", "main"))
+	h.model.Then(browse("action", "navigate", "url", club.URL, "profile", "main"), Say("done"))
 	h.ask(letter{From: memberID, Text: "go"})
 	has(t, h.model.Latest().Last(), "# Log in")
 	g.stop()
