@@ -71,7 +71,7 @@ func newCorpus(b *testing.B) *corpus {
 		c.sentences = append(c.sentences, strings.TrimRight(c.sentences[i], ".!?")+", and "+c.sentences[(i+n/3)%n])
 	}
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(c.queries), func(i, j int) { c.queries[i], c.queries[j] = c.queries[j], c.queries[i] })
-	c.queries, c.words = c.queries[:benchQueries], strings.Fields(strings.NewReplacer(".", "", "!", "", "?", "").Replace(strings.Join(c.sentences, " ")))
+	c.queries, c.words = c.queries[:benchQueries], wordsOf(strings.Join(c.sentences, " "))
 	all := slices.Concat(c.sentences, c.queries)
 	embeddings, err := c.Encoder.Embed(b.Context(), all)
 	must(b, err)
@@ -82,9 +82,14 @@ func newCorpus(b *testing.B) *corpus {
 	return c
 }
 
+// wordsOf leaves out what ends a sentence, so that each memory has one vector.
+func wordsOf(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(" .!?。！？", r) })
+}
+
 func (c *corpus) line(i int) string {
 	r, sentence := rand.New(rand.NewPCG(2, uint64(i))), c.sentences[i%realVectors]
-	words := strings.Fields(strings.TrimRight(sentence, ".!?"))
+	words := wordsOf(sentence)
 	for range len(words) / 4 {
 		words[r.IntN(len(words))] = c.words[r.IntN(len(c.words))]
 	}
