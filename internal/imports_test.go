@@ -12,6 +12,9 @@ import (
 var order = strings.Fields(`
 	cli
 	gateway
+	watchdog
+	service
+	backup
 	setup
 	server
 	control

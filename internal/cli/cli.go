@@ -105,6 +105,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.usageCommand(),
 		a.whyCommand(),
 	)
+	root.AddCommand(a.upkeepCommands()...)
 	a.addPacks(root)
 	return root
 }

@@ -22,5 +22,6 @@ func (g *Gateway) builtins(live *assembly) []builtin {
 	return slices.Concat(
 		g.postgresJobs(live),
 		g.memoryJobs(live),
+		g.upkeepJobs(live),
 	)
 }

@@ -69,6 +69,8 @@ type Gateway struct {
 	unpackSkills func()
 	encoder      encoder
 	memories     memories
+	counters     counters
+	damaged      atomic.Bool // a database was, when it was last read through
 
 	live      atomic.Pointer[assembly]
 	reloading sync.Mutex

@@ -37,6 +37,7 @@ func (g *Gateway) operations() http.Handler {
 	Pack.Stream(mux, g.runPack)
 	g.encoderOperations(mux)
 	g.memoryOperations(mux)
+	g.healthOperations(mux)
 	g.messageOperations(mux)
 	g.responderOperations(mux)
 	g.linkOperations(mux)

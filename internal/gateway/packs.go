@@ -22,6 +22,7 @@ const Pack control.Op[PackRequest, PackReport] = "pack.run"
 func (g *Gateway) packs(s *settings) pack.Set {
 	return slices.Concat(
 		g.browserCommands(),
+		g.upkeepCommands(s),
 		g.mcpCommands(),
 		g.teamCommands(),
 		g.dataPacks(s),

@@ -39,6 +39,7 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	if err != nil {
 		return errors.Join(err, g.Close(ctx))
 	}
+	g.noteRun(o, false)
 	g.dispatcher.Resume()
 	if err := g.crew.Resume(ctx); err != nil {
 		g.log.Error("sub-agents could not be resumed", "error", err)
@@ -58,6 +59,7 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	if err = context.Cause(ctx); !errors.As(err, new(*net.OpError)) {
 		err = nil // asked to stop
 	}
+	g.noteRun(o, err == nil)
 	g.log.Info("gateway stopping", "pending", g.dispatcher.Pending())
 	grace, cancelGrace := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancelGrace()

@@ -37,6 +37,7 @@ import (
 // settings is the whole configuration: each feature's own type, at its key.
 type settings struct {
 	packSettings
+	upkeepSettings
 	Language lang.Code          `key:"language"`
 	Gateway  server.Config      `key:"gateway"`
 	Models   model.Config       `key:"models"`
@@ -124,7 +125,7 @@ type agentSettings struct {
 func decodeSettings(doc *config.Document) (*settings, error) {
 	s := &settings{doc: doc}
 	err := errors.Join(modernize(doc), doc.Embed("cron", "files", "jobs"), doc.Decode(doc.Root, "", s))
-	if err = errors.Join(err, s.decodeAgents(), s.decodeChannels(), s.decodeJobs(), s.decodePostgres()); err != nil {
+	if err = errors.Join(err, s.decodeAgents(), s.decodeChannels(), s.decodeJobs(), s.decodePostgres(), s.checkUpkeep()); err != nil {
 		return nil, err
 	}
 	auth := &s.Gateway.Auth

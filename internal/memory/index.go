@@ -26,6 +26,7 @@ type index struct {
 	named    map[cue.Term]bool // the speakers' names
 	threads  map[thread]uint32 // the latest episode of each
 	oldest   map[uint32]int64  // by scope: the time from which it has something to recall
+	sizes    map[uint32]int    // by scope
 	live     int
 	sittings int
 	faded    bool     // some memory has only a sketch
@@ -91,7 +92,7 @@ func (s *Store) withIndex(ctx context.Context, use func(*index) error) error {
 
 func newIndex() *index {
 	return &index{docs: make([]doc, 1), postings: map[cue.Term][]uint32{}, ends: map[uint32][2]int64{}, edges: map[int64][]uint32{},
-		scopes: map[string]uint32{}, speakers: map[string]cue.Term{}, named: map[cue.Term]bool{}, threads: map[thread]uint32{}, oldest: map[uint32]int64{}}
+		scopes: map[string]uint32{}, speakers: map[string]cue.Term{}, named: map[cue.Term]bool{}, threads: map[thread]uint32{}, oldest: map[uint32]int64{}, sizes: map[uint32]int{}}
 }
 
 const selectDocs = `SELECT seq, layer, scope, source, time, speaker, importance, confidence, superseded_by != '', fidelity IN ('essence', 'hash'),
@@ -110,7 +111,28 @@ func (x *index) refresh(ctx context.Context, db *store.DB) error {
 		}
 	}
 	x.stale = nil
+	if last == 0 {
+		return x.load(ctx, db)
+	}
 	return store.Each(ctx, db, x.reader(), selectDocs+`WHERE seq > ? ORDER BY seq`, last)
+}
+
+// load reads everything, and leaves little room to spare: the collector lets
+// the heap grow to twice what is kept.
+func (x *index) load(ctx context.Context, db *store.DB) error {
+	var rows int
+	if _, err := store.Get(ctx, db, []any{&rows}, `SELECT coalesce(max(seq), 0) FROM memories`); err != nil {
+		return err
+	}
+	rows += rows/64 + 1
+	x.docs, x.sketches.Expect = slices.Grow(x.docs, rows), rows
+	err := store.Each(ctx, db, x.reader(), selectDocs+`ORDER BY seq`)
+	for term, listed := range x.postings {
+		if cap(listed)-len(listed) > 16 {
+			x.postings[term] = slices.Clone(listed)
+		}
+	}
+	return err
 }
 
 // A docRow is a row of selectDocs. Its bytes last until the next is read.
@@ -155,6 +177,7 @@ func (x *index) put(seq uint32, r *docRow) {
 	x.live, x.faded = x.live+1, x.faded || r.sketchOnly
 	if novel := x.post(seq, c); isNew {
 		d.novelty = uint8(min(novel, 255))
+		x.sizes[d.scope]++
 		x.seat(seq, thread{d.scope, r.source})
 		x.connect(seq, r.subject, r.object)
 	}

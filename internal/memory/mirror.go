@@ -162,6 +162,19 @@ func (s *Store) sendBatch(ctx context.Context, client chroma.Client, collection 
 	})
 }
 
+// mirrorFilter returns the scopes to ask Chroma for, or nil for all. Its filter
+// takes time for every row that passes, so a view of most rows is filtered here instead.
+func (x *index) mirrorFilter(v View) View {
+	seen := 0
+	for _, scope := range v {
+		seen += x.sizes[x.scopes[scope]]
+	}
+	if 2*seen > x.live {
+		return nil
+	}
+	return v
+}
+
 // askMirror returns Chroma's nearest rows, or false if it cannot be relied on now.
 func (s *Store) askMirror(ctx context.Context, v View, q embed.Vector) ([]uint32, bool) {
 	client, configured := s.chroma()

@@ -81,9 +81,10 @@ func (s *Store) find(ctx context.Context, db *store.DB, q Query) (results []Resu
 	settings, now := s.Settings(), time.Now()
 	var asked question
 	var anything, embedded bool
+	var filter View
 	err = s.withIndex(ctx, func(x *index) error {
 		if anything, embedded = x.holdsAny(q, now), !x.sketches.Empty(); anything {
-			asked = x.understand(q.Text, now.In(settings.Zone))
+			asked, filter = x.understand(q.Text, now.In(settings.Zone)), x.mirrorFilter(q.View)
 		}
 		return nil
 	})
@@ -95,7 +96,7 @@ func (s *Store) find(ctx context.Context, db *store.DB, q Query) (results []Resu
 	var fromMirror bool
 	if embedded && asked.meaning != "" && !asked.onlyDated() {
 		if vector = s.embedQuestion(ctx, settings.Encoder, asked.meaning); vector != nil && q.Layer == "" {
-			mirrored, fromMirror = s.askMirror(ctx, q.View, vector)
+			mirrored, fromMirror = s.askMirror(ctx, filter, vector)
 		}
 	}
 	err = s.withIndex(ctx, func(x *index) error {

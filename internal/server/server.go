@@ -3,6 +3,7 @@
 package server
 
 import (
+	"context"
 	"crypto/subtle"
 	"encoding/json"
 	"net/http"
@@ -27,6 +28,7 @@ type Backend interface {
 	// HTTPConfig returns the `gateway` block as it is now.
 	HTTPConfig() *Config
 	Ready() bool
+	Metrics(context.Context) ([]Metric, error)
 	AgentIDs() []string
 	Submit(chat.Message) (*mailbox.Ticket, error)
 	Collected(*mailbox.Ticket)
@@ -48,6 +50,7 @@ func New(backend Backend, media media.Folder) *http.Server {
 
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", a.guard(v1))
+	mux.Handle("GET /metrics", a.guard(http.HandlerFunc(a.metrics)))
 	mux.HandleFunc("POST /hooks/{kind}", a.hook)
 	for _, suffix := range []string{"", "z"} {
 		mux.HandleFunc("GET /health"+suffix, probe(func() bool { return true }))
@@ -68,7 +71,7 @@ func (a api) guard(next http.Handler) http.Handler {
 		case secret == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(secret)) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			fail(w, &apiError{http.StatusUnauthorized, "invalid_api_key", "Send the gateway's token as Authorization: Bearer. `pinza config get gateway.auth.token` prints it."})
-		case enabled != nil && !*enabled:
+		case enabled != nil && !*enabled && strings.HasPrefix(r.URL.Path, "/v1/"):
 			fail(w, &apiError{http.StatusNotFound, "disabled", "gateway.http.endpoints.chatCompletions.enabled is false."})
 		default:
 			next.ServeHTTP(w, r)

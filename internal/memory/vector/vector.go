@@ -94,14 +94,16 @@ func NewProbe(q embed.Vector) Probe {
 
 // Sketches is a table of sketches, by row.
 type Sketches struct {
-	width int // in words
-	words []uint64
+	Expect int // how many rows to make room for
+	width  int // in words
+	words  []uint64
 }
 
 // Put sets a row. The first sketch fixes the length of all.
 func (s *Sketches) Put(row uint32, sketch []byte) bool {
 	if s.width == 0 {
 		s.width = len(sketch) / 8
+		s.words = make([]uint64, 0, s.Expect*s.width)
 	}
 	if len(sketch) != s.width*8 {
 		return false
