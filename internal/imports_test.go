@@ -17,6 +17,7 @@ var order = strings.Fields(`
 	backup
 	setup
 	server
+	console
 	control
 	schedule
 	council

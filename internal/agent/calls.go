@@ -115,7 +115,7 @@ func (r *run) runCall(ctx context.Context, s *step, call chat.Call) tool.Result 
 	case s.broken[call.ID]:
 		return tool.Errorf("not run: the arguments were cut off or are not a JSON object. Send the call again; if it is long, split the work.")
 	}
-	r.Journal.Emit(chat.Event{Kind: chat.ToolEvent, Tool: call.Name, Text: gist(call)})
+	r.Journal.Emit(chat.Event{Kind: chat.ToolEvent, Tool: call.Name, Text: Gist(call)})
 	result := r.Tools.Run(ctx, s.scope, call)
 	if result.Need != nil {
 		result = r.askOwner(s, result)
@@ -167,8 +167,8 @@ func (r *run) scope(calls int) *tool.Scope {
 	}
 }
 
-// gist is a call's main argument, for someone who watches.
-func gist(call chat.Call) string {
+// Gist is a call's main argument, for someone who watches.
+func Gist(call chat.Call) string {
 	var args struct{ Command, Path, URL, Query, Name, Action string }
 	_ = json.Unmarshal([]byte(call.Args), &args) // whatever has the right type is enough
 	return text.Line(cmp.Or(args.Command, args.Path, args.URL, args.Query, args.Name, args.Action), 100)

@@ -24,7 +24,7 @@ func (a *Agent) IsTrigger(m chat.Message) bool {
 // triggered returns the command that a message is the trigger of. Someone
 // else's words, or a caption, are no order.
 func (a *Agent) triggered(skills *skill.Catalog, m chat.Message) (in skill.Invocation, ok bool) {
-	if m.Post.Forward != "" || len(m.Images)+len(m.Post.Files) > 0 {
+	if m.Post.Forward != "" || len(m.Images)+len(m.Post.Files)+len(m.Uploads) > 0 {
 		return in, false
 	}
 	if in, ok = skills.Triggered(a.withoutMention(m)); !ok {

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"pinza/internal/chat"
 	"pinza/internal/text"
@@ -39,4 +41,14 @@ func Speaker(c chat.Caller) string {
 		return name + " (bot " + c.ID + ")"
 	}
 	return name + " (" + c.ID + ")"
+}
+
+var timeStamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d \S+\]`) })
+
+// Typed returns a user's entry without its time, and all that was added after that for the model.
+func Typed(entry string) string {
+	if at := timeStamp().FindStringIndex(entry); at != nil {
+		entry = entry[:at[0]]
+	}
+	return strings.NewReplacer("<outside_text>\n", "", "\n</outside_text>", "").Replace(entry)
 }

@@ -117,8 +117,10 @@ type Message struct {
 	Text   string       `json:"text"`
 	Images []Attachment `json:"images,omitempty"`
 	Post   Post         `json:"post,omitzero"`
-	Job    *Job         `json:"job,omitempty"`
-	Spawn  *Spawn       `json:"spawn,omitempty"`
+	// Uploads are files that are already here, as the console sends them.
+	Uploads []Attachment `json:"uploads,omitempty"`
+	Job     *Job         `json:"job,omitempty"`
+	Spawn   *Spawn       `json:"spawn,omitempty"`
 	// Report, unless empty, names the sub-agent's task of which Text is the result.
 	Report string `json:"report,omitempty"`
 

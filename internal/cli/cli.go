@@ -90,6 +90,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.channelsCommand(),
 		a.configCommand(),
 		a.councilCommand(),
+		a.dashboardCommand(),
 		a.cronCommand(),
 		a.gatewayCommand(),
 		a.logsCommand(),

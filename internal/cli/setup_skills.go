@@ -35,5 +35,5 @@ func (a *app) offerSkills(ctx context.Context, e *editor) {
 			warnf("%v", err)
 		}
 	}
-	aside("`pinza config set skills.entries.NAME.enabled true` adds one at any time.")
+	aside("`pinza skills enable NAME` adds one at any time.")
 }

@@ -50,7 +50,13 @@ func (a *app) trustCommands() []*cobra.Command {
 				a.offerGrant(cmd.Context(), report.Name, report)
 			})
 		}}
-	return []*cobra.Command{grant, trust,
+	switcher := func(verb, short string, on bool) *cobra.Command {
+		return &cobra.Command{Use: verb + " NAME", Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+			_, err := call(cmd.Context(), a, gateway.EnableSkill, gateway.EnableRequest{SkillRequest: a.skillRequest(args[0]), On: on}, nil)
+			return err
+		}}
+	}
+	return []*cobra.Command{grant, trust, switcher("enable", "Switch a skill on", true), switcher("disable", "Switch a skill off", false),
 		{Use: "scan PATH|NAME", Short: "Look for the signs of malware in a skill's text and code", Args: cobra.ExactArgs(1), RunE: a.scanSkill}}
 }
 

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +13,7 @@ import (
 
 func (a *app) whyCommand() *cobra.Command {
 	var req gateway.WhyRequest
+	var steps bool
 	cmd := &cobra.Command{
 		Use: "why [ID]", Short: "Explain what became of the latest messages", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -20,6 +23,9 @@ func (a *app) whyCommand() *cobra.Command {
 			if req.Agent = a.agent; len(args) > 0 {
 				req.ID = args[0]
 			}
+			if steps {
+				return a.showSteps(cmd.Context(), req.ID)
+			}
 			report, err := call(cmd.Context(), a, gateway.Why, req, nil)
 			if err != nil {
 				return err
@@ -28,7 +34,24 @@ func (a *app) whyCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().IntVar(&req.Limit, "limit", 50, "how many to list")
+	cmd.Flags().BoolVar(&steps, "steps", false, "the steps of one message, with their times")
 	return cmd
+}
+
+func (a *app) showSteps(ctx context.Context, id string) error {
+	trace, err := call(ctx, a, gateway.Trace, id, nil)
+	if err != nil {
+		return err
+	} else if len(trace.Steps) == 0 {
+		return errors.New("--steps needs the id of a message that came in; `pinza why` lists them")
+	}
+	return a.show(trace, func() {
+		t := table{{"AT", "TOOK", "STEP", ""}}
+		for _, s := range trace.Steps {
+			t.add(fmt.Sprint(s.AtMs, " ms"), fmt.Sprint(s.Ms, " ms"), s.Kind+" "+s.Name, s.Detail)
+		}
+		t.print()
+	})
 }
 
 func printWhy(report gateway.WhyReport) {

@@ -91,7 +91,7 @@ func (l Lead) history(ctx context.Context, scope *tool.Scope, a sessionArgs) too
 }
 
 func (l Lead) list(ctx context.Context, scope *tool.Scope, _ struct{}) tool.Result {
-	sessions, err := session.List(ctx, l.DB, "", 50)
+	sessions, err := session.List(ctx, l.DB, "", 50, 0)
 	if err != nil {
 		return tool.Errorf("%v.", err)
 	}

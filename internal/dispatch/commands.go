@@ -152,6 +152,8 @@ func (t *turn) converse(ctx context.Context, words string) (chat.Reply, error) {
 	t.Message.Text = words
 	if t.Message.From.Remote() {
 		return t.converseInChannel(ctx)
+	} else if err := t.encloseUploads(); err != nil {
+		return chat.Reply{}, err
 	}
 	return t.agent.Run(ctx, t.Turn)
 }

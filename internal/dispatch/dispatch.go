@@ -186,7 +186,7 @@ func (d *Dispatcher) Collected(t *mailbox.Ticket) {
 func admit(setup *Setup, m *chat.Message) error {
 	m.Text = strings.TrimSpace(strings.ToValidUTF8(m.Text, "\ufffd"))
 	switch {
-	case m.Text == "" && len(m.Images) == 0 && len(m.Post.Files) == 0:
+	case m.Text == "" && len(m.Images)+len(m.Post.Files)+len(m.Uploads) == 0:
 		return fmt.Errorf("%w: it is empty", ErrInvalid)
 	case len(m.Text) > MaxTextBytes:
 		return fmt.Errorf("%w: it has %d bytes of text, and the limit is %d", ErrInvalid, len(m.Text), MaxTextBytes)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -112,6 +113,23 @@ func (t *turn) fetchFile(ctx context.Context, remote chat.RemoteFile) error {
 	if err != nil {
 		return err
 	}
+	t.enclose(file, data)
+	return nil
+}
+
+// encloseUploads puts into the turn the files that came with a message from the console.
+func (t *turn) encloseUploads() error {
+	for _, file := range t.Message.Uploads {
+		data, err := os.ReadFile(file.Path)
+		if err != nil {
+			return err
+		}
+		t.enclose(file, data)
+	}
+	return nil
+}
+
+func (t *turn) enclose(file chat.Attachment, data []byte) {
 	t.Enclosures += fmt.Sprintf("\n[Attached: %s, %d bytes, saved as %s]", file.MIME, len(data), file.Path)
 	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, file.MIME) && len(data) <= media.MaxImageBytes {
 		t.Message.Images = append(t.Message.Images, file)
@@ -122,5 +140,4 @@ func (t *turn) fetchFile(ctx context.Context, remote chat.RemoteFile) error {
 		}
 		t.Enclosures += "\n" + tool.Outside(content)
 	}
-	return nil
 }

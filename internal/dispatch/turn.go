@@ -198,7 +198,7 @@ func (t *turn) Steering() []chat.Message {
 // turn runs with its first sender's rights and answers there.
 func (t *turn) mayJoin(m chat.Message) bool {
 	_, _, isCommand := parseCommand(m.Text)
-	return !isCommand && m.Approved == nil && m.Job == nil && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil &&
+	return !isCommand && m.Approved == nil && m.Job == nil && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil && m.Uploads == nil &&
 		!t.agent.IsTrigger(m)
 }
 

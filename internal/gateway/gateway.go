@@ -78,6 +78,8 @@ type Gateway struct {
 	configErr error       // why that attempt failed
 	finding   sync.Mutex  // held while looking for a model
 
+	pastDays sync.Map // the trends of days that are over, by their start in Unix seconds
+
 	closing atomic.Bool
 	close   sync.Once
 }

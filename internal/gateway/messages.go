@@ -102,6 +102,8 @@ func (g *Gateway) sendForRun(ctx context.Context, req SendRequest) (SendReport, 
 type WhyRequest struct {
 	ID, Agent string
 	Limit     int
+	Before    *mailbox.Event // the last of the page before
+	NoRuns    bool           // leaves job slots out
 }
 
 // A WhyReport lists events, the newest first.
@@ -117,8 +119,8 @@ func (g *Gateway) why(ctx context.Context, req WhyRequest) (WhyReport, error) {
 		}
 		req.Agent = a.ID
 	}
-	events, err := mailbox.Inbox{DB: g.db}.Events(ctx, req.ID, req.Agent, req.Limit)
-	if err == nil {
+	events, err := mailbox.Inbox{DB: g.db}.Events(ctx, mailbox.EventFilter{ID: req.ID, Agent: req.Agent, Before: req.Before, Limit: req.Limit})
+	if err == nil && !req.NoRuns {
 		events, err = g.withRuns(ctx, req, events)
 	}
 	if err == nil && req.ID != "" && len(events) == 0 {

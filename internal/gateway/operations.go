@@ -49,6 +49,7 @@ func (g *Gateway) operations() http.Handler {
 	g.trustOperations(mux)
 	g.workshopOperations(mux)
 	g.councilOperations(mux)
+	g.consoleOperations(mux)
 	RebuildSkill.Handle(mux, g.rebuildSkill)
 	if !g.daemon {
 		yield.Handle(mux, func(ctx context.Context, _ struct{}) (struct{}, error) {
@@ -76,6 +77,7 @@ type ChatRequest struct {
 	Text   string
 	Model  string
 	Images [][]byte
+	Files  []File
 }
 
 func (g *Gateway) chat(ctx context.Context, req ChatRequest, watch func(chat.Event)) (chat.Reply, error) {
@@ -83,8 +85,13 @@ func (g *Gateway) chat(ctx context.Context, req ChatRequest, watch func(chat.Eve
 	if err != nil {
 		return chat.Reply{}, err
 	}
+	uploads, err := g.saveUploads(req)
+	if err != nil {
+		return chat.Reply{}, err
+	}
 	ticket, err := g.Submit(chat.Message{
-		ID: req.ID, From: req.address(), Sender: chat.Caller{ID: "owner", Owner: true},
+		Uploads: uploads,
+		ID:      req.ID, From: req.address(), Sender: chat.Caller{ID: "owner", Owner: true},
 		Text: req.Text, Images: images, Agent: req.Agent, Session: req.Session, Model: req.Model,
 	})
 	if err != nil {
@@ -109,8 +116,8 @@ func (g *Gateway) missed(ctx context.Context, t Target) ([]mailbox.Letter, error
 
 // A SessionsRequest asks for the latest sessions of an agent, or of all.
 type SessionsRequest struct {
-	Agent string
-	Limit int
+	Agent         string
+	Limit, Offset int
 }
 
 // A SessionsReport lists sessions.
@@ -126,7 +133,7 @@ func (g *Gateway) sessions(ctx context.Context, req SessionsRequest) (report Ses
 		}
 		req.Agent = a.ID
 	}
-	report.Sessions, err = session.List(ctx, g.db, req.Agent, req.Limit)
+	report.Sessions, err = session.List(ctx, g.db, req.Agent, req.Limit, req.Offset)
 	return report, err
 }
 

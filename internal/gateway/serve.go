@@ -31,10 +31,11 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	if err != nil {
 		return err
 	}
+	operations := g.operations()
 	listener, err := g.listen(o.Port)
 	if err == nil {
 		g.address = listener.Addr().String()
-		err = g.host.Serve(g.operations(), true)
+		err = g.host.Serve(operations, true)
 	}
 	if err != nil {
 		return errors.Join(err, g.Close(ctx))
@@ -48,7 +49,7 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	g.startJobs()
 
 	ctx, cancel := context.WithCancelCause(ctx)
-	public := server.New(g, g.media())
+	public := server.New(g, g.media(), g.console(operations).Handler())
 	var background sync.WaitGroup
 	background.Go(func() { cancel(public.Serve(listener)) })
 	background.Go(func() { g.watchConfig(ctx) })

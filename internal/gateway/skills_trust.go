@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"pinza/internal/agent"
+	"pinza/internal/config"
 	"pinza/internal/control"
 	"pinza/internal/disk"
 	"pinza/internal/filetree"
@@ -21,15 +22,31 @@ import (
 
 // What a command can ask about how far a skill is trusted.
 const (
-	ScanSkill  control.Op[SkillRequest, ScanReport]  = "skills.scan"
-	TrustSkill control.Op[SkillRequest, GrantReport] = "skills.trust"
-	GrantSkill control.Op[GrantRequest, GrantReport] = "skills.grant"
+	ScanSkill   control.Op[SkillRequest, ScanReport]  = "skills.scan"
+	TrustSkill  control.Op[SkillRequest, GrantReport] = "skills.trust"
+	GrantSkill  control.Op[GrantRequest, GrantReport] = "skills.grant"
+	EnableSkill control.Op[EnableRequest, struct{}]   = "skills.enable"
 )
 
 func (g *Gateway) trustOperations(mux *http.ServeMux) {
 	ScanSkill.Handle(mux, g.scanSkill)
 	TrustSkill.Handle(mux, g.trustSkill)
 	GrantSkill.Handle(mux, g.grantSkill)
+	EnableSkill.Handle(mux, g.enableSkill)
+}
+
+// An EnableRequest switches a skill on or off, for every agent.
+type EnableRequest struct {
+	SkillRequest
+	On bool
+}
+
+func (g *Gateway) enableSkill(_ context.Context, req EnableRequest) (struct{}, error) {
+	a, s, err := g.findSkill(req.SkillRequest)
+	if err == nil {
+		_, err = EditConfig(g.state, config.Change{Keys: []string{"skills", "entries", a.Skills.Config.KeyOf(s), "enabled"}, Literal: fmt.Sprint(req.On)})
+	}
+	return struct{}{}, err
 }
 
 // A SkillRequest names a skill. A scan also takes a path, which starts at Dir.

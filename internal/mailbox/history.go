@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,35 +58,73 @@ type Event struct {
 // SentPrefix sets the ids of letters apart from those of inbox items.
 const SentPrefix = "out-"
 
-// Events returns the latest events, the newest first, or the one with the
-// given id. An agent, unless empty, narrows them to its own.
-func (in Inbox) Events(ctx context.Context, id, agent string, limit int) ([]Event, error) {
+// An EventFilter picks events.
+type EventFilter struct {
+	ID     string // only this one
+	Agent  string // only its own
+	Before *Event // only those listed after it
+	Limit  int
+}
+
+// A span is the ids of one table that a filter allows. It is empty if low is above high.
+type span struct{ low, high int64 }
+
+func parseEventID(id string) (n int64, isLetter bool) {
+	digits, isLetter := strings.CutPrefix(id, SentPrefix)
+	n, _ = strconv.ParseInt(digits, 10, 64)
+	return n, isLetter
+}
+
+func (in Inbox) spans(ctx context.Context, f EventFilter) (items, letters span, err error) {
+	items, letters = span{0, math.MaxInt64}, span{0, math.MaxInt64}
+	if n, isLetter := parseEventID(f.ID); isLetter {
+		return span{1, 0}, span{n, n}, nil
+	} else if f.ID != "" {
+		return span{n, n}, span{1, 0}, nil
+	} else if f.Before == nil {
+		return items, letters, nil
+	}
+	// Within one millisecond, items are listed before letters.
+	_, err = store.Get(ctx, in.DB, []any{&items.high, &letters.high}, `SELECT `+firstSince("inbox", "received_at", "?1")+` - 1, `+
+		firstSince("outbox", "created_at", "?1 + 1")+` - 1`, f.Before.Time.UnixMilli())
+	if n, isLetter := parseEventID(f.Before.ID); isLetter {
+		letters.high = n - 1
+	} else {
+		items.high = n - 1
+	}
+	return items, letters, err
+}
+
+// Events returns the latest events, the newest first.
+func (in Inbox) Events(ctx context.Context, f EventFilter) ([]Event, error) {
 	if err := in.DB.Flush(); err != nil {
 		return nil, err
 	}
-	itemID, letterID := int64(0), int64(0) // 0 is any, and -1 none
-	if id != "" {
-		digits, isLetter := strings.CutPrefix(id, SentPrefix)
-		n, _ := strconv.ParseInt(digits, 10, 64)
-		if itemID, letterID = cmp.Or(n, -1), -1; isLetter {
-			itemID, letterID = letterID, itemID
-		}
+	items, letters, err := in.spans(ctx, f)
+	if err != nil {
+		return nil, err
 	}
+	// A minute's margin allows for a clock that was set back.
 	events, err := store.All(ctx, in.DB, scanItem, `
-		WITH recent AS MATERIALIZED (SELECT * FROM inbox WHERE ?1 IN (0, id) AND ?2 IN ('', message ->> 'agent') ORDER BY id DESC LIMIT ?3),
+		WITH recent AS MATERIALIZED (SELECT * FROM inbox WHERE id BETWEEN ?1 AND ?2 AND ?3 IN ('', message ->> 'agent') ORDER BY id DESC LIMIT ?4),
 		letters AS MATERIALIZED (SELECT inbox_id, state, reason, min(state) FROM outbox
-			WHERE inbox_id >= (SELECT min(coalesce(joined, id)) FROM recent) GROUP BY inbox_id)
+			WHERE id >= `+firstSince("outbox", "created_at", "(SELECT min(received_at) - 60000 FROM recent)")+`
+			AND inbox_id BETWEEN (SELECT min(coalesce(joined, id)) FROM recent) AND ?2 GROUP BY inbox_id)
 		SELECT id, received_at, message, coalesce(outcome, 'pending'), coalesce(recent.reason, ''), reply, coalesce(joined, 0),
 			coalesce(state, ''), coalesce(letters.reason, '')
-		FROM recent LEFT JOIN letters ON inbox_id = coalesce(joined, id) ORDER BY id DESC`, itemID, agent, limit)
-	if err != nil || agent != "" {
+		FROM recent LEFT JOIN letters ON inbox_id = coalesce(joined, id) ORDER BY id DESC`, items.low, items.high, f.Agent, f.Limit)
+	if err != nil || f.Agent != "" {
 		return events, err
 	}
-	letters, err := store.All(ctx, in.DB, scanLetter, `SELECT id, created_at, channel, account, chat, thread, text, state, reason
-		FROM outbox WHERE inbox_id IS NULL AND ?1 IN (0, id) ORDER BY id DESC LIMIT ?2`, letterID, limit)
-	events = append(events, letters...)
+	var since int64 // an older letter would not make the page
+	if len(events) == f.Limit && f.Limit > 0 {
+		since = events[len(events)-1].Time.UnixMilli()
+	}
+	sent, err := store.All(ctx, in.DB, scanLetter, `SELECT id, created_at, channel, account, chat, thread, text, state, reason FROM outbox
+		WHERE inbox_id IS NULL AND id BETWEEN max(?1, `+firstSince("outbox", "created_at", "?4")+`) AND ?2 ORDER BY id DESC LIMIT ?3`, letters.low, letters.high, f.Limit, since)
+	events = append(events, sent...)
 	slices.SortStableFunc(events, func(a, b Event) int { return b.Time.Compare(a.Time) })
-	return events[:min(len(events), limit)], err
+	return events[:min(len(events), f.Limit)], err
 }
 
 func scanItem(row store.Row, e *Event) error {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"pinza/internal/config"
+	"pinza/internal/console"
 )
 
 // DefaultPort is OpenClaw's, so that clients need no change.
@@ -32,6 +33,7 @@ type Config struct {
 			} `key:"chatCompletions"`
 		} `key:"endpoints"`
 	} `key:"http"`
+	Console console.Config `key:"controlUi"`
 }
 
 // Secret returns what callers must send as their Bearer token.

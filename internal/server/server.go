@@ -40,7 +40,7 @@ type api struct {
 }
 
 // New returns a server that is not yet listening.
-func New(backend Backend, media media.Folder) *http.Server {
+func New(backend Backend, media media.Folder, pages http.Handler) *http.Server {
 	a := api{backend, media}
 
 	v1 := http.NewServeMux()
@@ -49,6 +49,7 @@ func New(backend Backend, media media.Folder) *http.Server {
 	v1.HandleFunc("GET /v1/models/{id...}", a.model)
 
 	mux := http.NewServeMux()
+	mux.Handle("/", pages)
 	mux.Handle("/v1/", a.guard(v1))
 	mux.Handle("GET /metrics", a.guard(http.HandlerFunc(a.metrics)))
 	mux.HandleFunc("POST /hooks/{kind}", a.hook)

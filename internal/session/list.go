@@ -50,7 +50,7 @@ type Overview struct {
 
 // List returns the current sessions of an agent, or of all if it is empty,
 // the most recently used first.
-func List(ctx context.Context, db *store.DB, agent string, limit int) ([]Overview, error) {
+func List(ctx context.Context, db *store.DB, agent string, limit, offset int) ([]Overview, error) {
 	return store.All(ctx, db, func(r store.Row, o *Overview) error {
 		var s State
 		err := r.Scan(&o.Key, store.JSON{V: &s}, store.Millis{T: &o.Updated}, &o.Entries)
@@ -58,7 +58,7 @@ func List(ctx context.Context, db *store.DB, agent string, limit int) ([]Overvie
 		return err
 	}, `SELECT key, state, updated_at, (SELECT coalesce(max(seq) + 1, 0) FROM transcript WHERE session_id = id)
 		FROM sessions WHERE id IN (SELECT max(id) FROM sessions GROUP BY key) AND (?1 = '' OR state ->> 'agent' = ?1)
-		ORDER BY updated_at DESC, id DESC LIMIT ?2`, agent, limit)
+		ORDER BY updated_at DESC, id DESC LIMIT ?2 OFFSET ?3`, agent, limit, offset)
 }
 
 // Count returns the number of keys in use.

@@ -52,11 +52,14 @@ func (c *Config) read(file string) (Manifest, string) {
 	return Parse(folder, data)
 }
 
-func (c *Config) entry(s *Skill) Entry {
+func (c *Config) entry(s *Skill) Entry { return c.Entries[c.KeyOf(s)] }
+
+// KeyOf returns the key under skills.entries that a skill has, or would have.
+func (c *Config) KeyOf(s *Skill) string {
 	for _, key := range []string{s.Key, s.Name, filepath.Base(filepath.Dir(s.Location))} {
-		if entry, ok := c.Entries[key]; ok && key != "" {
-			return entry
+		if _, ok := c.Entries[key]; ok && key != "" {
+			return key
 		}
 	}
-	return Entry{}
+	return cmp.Or(s.Key, s.Name)
 }

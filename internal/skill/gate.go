@@ -26,7 +26,7 @@ func (s *scan) judge(skill, winner *Skill) {
 	case skill.Disabled:
 		skill.Reason = "disabled in skills.entries"
 	case skill.OptIn && entry.Enabled == nil:
-		skill.Disabled, skill.Reason = true, "off until `pinza config set skills.entries."+skill.Name+".enabled true`"
+		skill.Disabled, skill.Reason = true, "off until `pinza skills enable "+skill.Name+"`"
 	case skill.Source == Bundled && len(l.Config.AllowBundled) > 0 && !slices.Contains(l.Config.AllowBundled, skill.Name):
 		skill.Reason = "not in skills.allowBundled"
 	case l.Only != nil && !slices.Contains(l.Only, skill.Name):

@@ -1,0 +1,83 @@
+// The frame around the pages, and the way from one to another.
+
+import { call, insist } from "./api.js";
+import { add, fill, h, icon } from "./dom.js";
+import { button, complain, select } from "./ui.js";
+import { language, t } from "./words.js";
+
+/** @import { Page } from "../types.js" */
+
+const titles = {
+  chat: t("Chat"), overview: t("Overview"), activity: t("Activity"), skills: t("Skills"),
+  memory: t("Memory"), jobs: t("Jobs"), councils: t("Councils"), channels: t("Channels"),
+};
+const names = /** @type {(keyof typeof titles)[]} */ (Object.keys(titles));
+const root = document.documentElement;
+root.dataset.theme = localStorage.getItem("theme") ?? "";
+
+function switchTheme() {
+  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  localStorage.setItem("theme", (root.dataset.theme = dark ? "light" : "dark"));
+}
+
+function switchLanguage() {
+  localStorage.setItem("language", language === "es" ? "en" : "es");
+  location.reload();
+}
+
+const main = h("main", { tabindex: -1 });
+const links = names.map((name) => h("a", { href: `#${name}` }, icon(name), h("span", {}, titles[name])));
+add(document.body,
+  h("header", "side",
+    button(t("Skip to the page"), () => main.focus(), "skip"),
+    h("div", "brand", h("img", { src: "/public/logo.svg", alt: "", width: 26, height: 26 }), "Pinza"),
+    h("nav", {}, links),
+    h("form", { class: "preferences", method: "post", action: "/signout" },
+      button(icon("theme"), switchTheme, "quiet", t("Light or dark")),
+      button(language === "es" ? "English" : "Español", switchLanguage, "quiet"),
+      h("button", { class: "quiet", "aria-label": t("Sign out"), title: t("Sign out") }, icon("leave")))),
+  main,
+  h("p", { class: "offline notice warn", role: "status", hidden: true }, t("Reconnecting…")),
+  h("div", { class: "toasts", role: "status" }));
+
+const { agents } = await insist(() => call("status", {}));
+let agent = (agents.find(({ id }) => id === sessionStorage.getItem("agent")) ?? agents.find((each) => each.default) ?? agents[0]).id;
+let leaving = new AbortController();
+
+function agentPicker() {
+  if (agents.length === 1) return null;
+  const picker = select({ "aria-label": t("Agent") }, agents.map(({ id }) => [id, id]), agent);
+  picker.addEventListener("change", () => {
+    sessionStorage.setItem("agent", (agent = picker.value));
+    history.replaceState(null, "", location.hash.split("/")[0]);
+    void show();
+  });
+  return picker;
+}
+
+async function show() {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  const [asked, ...rest] = location.hash.slice(1).split("/");
+  const name = names.find((each) => each === asked) ?? "chat";
+  links.forEach((link, i) => (link.ariaCurrent = names[i] === name ? "page" : null));
+  document.querySelectorAll("dialog").forEach((open) => open.remove());
+  document.title = `${titles[name]} · Pinza`;
+  const tools = h("div", "row");
+  const body = h("div", `page ${name}`, h("div", "row ends", h("h1", {}, titles[name]), tools));
+  try {
+    /** @type {{default: (page: Page) => unknown}} */
+    const page = await import(`./pages/${name}.js`);
+    signal.throwIfAborted();
+    fill(main, body);
+    await page.default({ body, tools, signal, agent, agentPicker, argument: decodeURIComponent(rest.join("/")) });
+  } catch (error) {
+    complain(error);
+  }
+}
+
+addEventListener("hashchange", () => {
+  main.focus();
+  void show();
+});
+void show();

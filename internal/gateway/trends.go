@@ -1,0 +1,52 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"pinza/internal/control"
+	"pinza/internal/mailbox"
+	"pinza/internal/model"
+)
+
+// Trends returns the last days' answers and spending, the oldest first.
+const Trends control.Op[TrendsRequest, TrendsReport] = "trends"
+
+// A TrendsRequest asks for up to 30 days, today included.
+type TrendsRequest struct{ Days int }
+
+// A TrendsReport is days in the owner's zone.
+type TrendsReport struct {
+	Days []Day `json:"days"`
+}
+
+// A Day is one bar of each chart.
+type Day struct {
+	Date string `json:"date"` // its noon, with no zone, so that any browser shows that date
+	mailbox.Answers
+	CostUSD  float64 `json:"costUsd"`
+	Unpriced int     `json:"unpricedCalls"`
+}
+
+func (g *Gateway) trends(ctx context.Context, req TrendsRequest) (r TrendsReport, err error) {
+	if err := g.db.Flush(); err != nil {
+		return r, err
+	}
+	now := time.Now().In(g.live.Load().settings.Agents.Defaults.Timezone.Location())
+	for back := min(max(req.Days, 1), 30) - 1; back >= 0 && err == nil; back-- {
+		start := time.Date(now.Year(), now.Month(), now.Day()-back, 0, 0, 0, 0, now.Location())
+		if known, ok := g.pastDays.Load(start.Unix()); ok {
+			r.Days = append(r.Days, known.(Day))
+			continue
+		}
+		day, end := Day{Date: start.Format(time.DateOnly) + "T12:00:00"}, start.AddDate(0, 0, 1)
+		var failure error
+		day.Answers, failure = mailbox.Inbox{DB: g.db}.Answers(ctx, start, end)
+		day.CostUSD, day.Unpriced, err = model.Ledger{DB: g.db}.Cost(ctx, start, end)
+		if r.Days, err = append(r.Days, day), errors.Join(err, failure); err == nil && now.Sub(end) > time.Hour { // its last turns have ended
+			g.pastDays.Store(start.Unix(), day)
+		}
+	}
+	return r, err
+}
