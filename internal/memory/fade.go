@@ -157,7 +157,7 @@ func keyWords(s string, x *index) []cue.Word {
 	}
 	words, worth := cue.Asked(s), map[cue.Term]float32{}
 	for _, w := range words {
-		if worth[w.Stem] = x.rarity(max(len(x.postings[w.Stem]), 1)) + float32(min(len(w.Text), 8))/8; named[w.Text] {
+		if worth[w.Stem] = x.rarity(max(len(x.postings.of(w.Stem)), 1)) + float32(min(len(w.Text), 8))/8; named[w.Text] {
 			worth[w.Stem]++
 		}
 	}

@@ -17,7 +17,7 @@ import (
 // and is built from the database's cues and sketches at the first search.
 type index struct {
 	docs     []doc
-	postings map[cue.Term][]uint32 // in order
+	postings postings
 	sketches vector.Sketches
 	ends     map[uint32][2]int64 // of each triple: its subject and its object
 	edges    map[int64][]uint32  // the triples at each entity
@@ -91,7 +91,7 @@ func (s *Store) withIndex(ctx context.Context, use func(*index) error) error {
 }
 
 func newIndex() *index {
-	return &index{docs: make([]doc, 1), postings: map[cue.Term][]uint32{}, ends: map[uint32][2]int64{}, edges: map[int64][]uint32{},
+	return &index{docs: make([]doc, 1), postings: postings{map[cue.Term]uint32{}, map[cue.Term][]uint32{}}, ends: map[uint32][2]int64{}, edges: map[int64][]uint32{},
 		scopes: map[string]uint32{}, speakers: map[string]cue.Term{}, named: map[cue.Term]bool{}, threads: map[thread]uint32{}, oldest: map[uint32]int64{}, sizes: map[uint32]int{}}
 }
 
@@ -127,11 +127,7 @@ func (x *index) load(ctx context.Context, db *store.DB) error {
 	rows += rows/64 + 1
 	x.docs, x.sketches.Expect = slices.Grow(x.docs, rows), rows
 	err := store.Each(ctx, db, x.reader(), selectDocs+`ORDER BY seq`)
-	for term, listed := range x.postings {
-		if cap(listed)-len(listed) > 16 {
-			x.postings[term] = slices.Clone(listed)
-		}
-	}
+	x.postings.trim()
 	return err
 }
 
@@ -203,14 +199,8 @@ func (d *doc) settled() int64 {
 // post lists a row under its terms, and returns how many stems were new.
 func (x *index) post(seq uint32, c cue.Cue) (novel int) {
 	for term := range c.Terms {
-		rows := x.postings[term]
-		if len(rows) == 0 && term.IsStem() {
+		if x.postings.add(term, seq) && term.IsStem() {
 			novel++
-		}
-		if len(rows) == 0 || rows[len(rows)-1] < seq {
-			x.postings[term] = append(rows, seq)
-		} else if i, listed := slices.BinarySearch(rows, seq); !listed {
-			x.postings[term] = slices.Insert(rows, i, seq)
 		}
 	}
 	return novel

@@ -102,7 +102,7 @@ type term struct {
 func (x *index) terms(q *question) (terms []term) {
 	var known, unknown, total float32
 	for _, w := range q.words {
-		stems, roots := len(x.postings[w.Stem]), len(x.postings[w.Root])
+		stems, roots := len(x.postings.of(w.Stem)), len(x.postings.of(w.Root))
 		t := term{Word: w, stem: x.rarity(cmp.Or(stems, roots)), root: x.rarity(roots)}
 		if q.aside[w.Stem] {
 			t.stem, t.root = t.stem/2, t.root/2

@@ -75,11 +75,11 @@ func (r *ranking) mark() {
 	r.masks, r.sittingMasks = cleared(r.masks, len(r.docs)), cleared(r.sittingMasks, len(r.docs))
 	for i := range r.terms {
 		t, stem, root := &r.terms[i], mask(1)<<i, mask(1)<<(maxTerms+i)
-		for _, row := range r.postings[t.Root] {
+		for _, row := range r.postings.of(t.Root) {
 			r.masks[row] |= root
 		}
 		sittings := 0
-		for _, row := range r.postings[t.Stem] {
+		for _, row := range r.postings.of(t.Stem) {
 			r.masks[row] |= stem
 			if m := &r.sittingMasks[r.docs[row].sitting]; *m&stem == 0 {
 				*m, sittings = *m|stem, sittings+1
@@ -148,7 +148,7 @@ func (r *ranking) gather(limit int) {
 		r.around(row)
 	}
 	for _, name := range r.people { // what is known of them, though it has no other word of the question
-		for _, row := range slices.Backward(r.postings[name]) {
+		for _, row := range slices.Backward(r.postings.of(name)) {
 			if len(matches) >= 2*keywordPool {
 				break
 			} else if r.wanted(row) && r.docs[row].speaker == 0 {

@@ -108,7 +108,7 @@ func (r *ranking) wordSignals(c *candidate, s *signals) {
 func (r *ranking) person(row uint32) float32 {
 	d := &r.docs[row]
 	for i, name := range r.people {
-		_, mentions := slices.BinarySearch(r.postings[name], row)
+		_, mentions := slices.BinarySearch(r.postings.of(name), row)
 		present := r.docs[d.prev].speaker == name || r.docs[d.next].speaker == name
 		if d.speaker == name && i == 0 || mentions && !present && d.speaker != name {
 			return 1 - when(len(r.people) > 1, float32(0.5))
