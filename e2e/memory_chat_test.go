@@ -257,7 +257,7 @@ func TestMemoryDoesNotFeedOnItself(t *testing.T) {
 	h := newHome(t, extracting, `tools: {web: {fetch: {ssrfPolicy: {dangerouslyAllowPrivateNetwork: true}}}}`)
 	g := h.gateway()
 	lima := h.remember("Ana lives in Lima")
-	h.extracts(func(lines string) Reply { // it finds a fact wherever it sees one
+	h.extracts(func(string) Reply { // it finds a fact wherever it sees one
 		return Say(`{"entity":"Ana","relation":"lives in","value":"Oslo"} {"entity":"Ana","relation":"lives in","value":"Lima"}
 			{"entity":"heartbeat","relation":"checks","value":"disk"}`)
 	}, func(r Request) Reply {

@@ -191,6 +191,25 @@ func TestWatchdogReportsADeadModelServerAndRunsFixes(t *testing.T) {
 	has(t, h.fails(1, "config", "set", "watchdog.checks.both", `{tcp: "a:1", command: "true"}`), "one of http, tcp and command")
 }
 
+func TestWatchdogSeesStoresAndTheOutbox(t *testing.T) {
+	dead := unusedAddress(t)
+	h := newChatHome(t, "", fmt.Sprintf(`postgres: {url: "postgres://pinza:sesame-sesame@%s/db"}, memory: {chroma: {url: "http://%[1]s"}},
+		watchdog: {stallSeconds: 1, maxRepairs: 0, notify: {command: "cat >> ~/alerts"}}`, dead))
+	h.tg.Intercept(func(c telegramtest.Call) *telegramtest.Fault {
+		if c.Method == "sendMessage" {
+			return &telegramtest.Fault{Code: http.StatusBadGateway, Description: "Bad Gateway"}
+		} else if c.Method == "getUpdates" {
+			c.Params["timeout"] = json.Number("0") // so that the channel keeps making progress
+		}
+		return nil
+	})
+	h.gateway()
+	h.bot.Write(letter{From: memberID, Text: "hi"})
+	h.eventually("all three fail", func() bool { return h.pass() == "2:outbox 2:postgres 2:chroma" })
+	has(t, h.read("alerts"), "wait for telegram: 1", "Chroma does not answer")
+	lacks(t, h.read("alerts"), "sesame")
+}
+
 func TestWatchdogAsksACodingAgentOnce(t *testing.T) {
 	h := newChatHome(t, "", coderSettings(t), `watchdog: {diagnose: {agent: "coder", maxPerDay: 1}, checks: {
 		nas: {command: "echo mend me with password=hunter2hunter2 `+token+`; false", fix: "false"}, later: {command: "test ! -e ~/broken"}}}`)
@@ -319,4 +338,18 @@ func BenchmarkIdleWatchdog(b *testing.B) {
 	}
 	b.ReportMetric(most, "MiB-anonymous")
 	b.ReportMetric((spent()-before)/float64(watch)*100, "%-of-a-core")
+}
+
+func TestWatchdogEndsAFrozenBrowser(t *testing.T) {
+	s := clubSite(t)
+	h := newHome(t, withBrowser(t, s), `watchdog: {timeoutSeconds: 3, notify: {command: "cat >> ~/alerts"}}`)
+	h.adoptGateways()
+	h.gateway()
+	h.use(browse("action", "navigate", "url", s.URL))
+	frozen := h.browsers()[0].PID
+	must(t, syscall.Kill(frozen, syscall.SIGSTOP))
+	h.eventually("a pass has repaired it", func() bool { return h.pass() == "" })
+	has(t, h.read("alerts"), "browser is failing", "browser works again")
+	lacks(t, h.use(browse("action", "navigate", "url", s.URL)), "Error")
+	equal(t, h.browsers()[0].PID != frozen, true)
 }

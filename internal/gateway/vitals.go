@@ -219,7 +219,7 @@ func (g *Gateway) channelParts(stall time.Duration) (parts []part) {
 		check: func(ctx context.Context) error {
 			stuck, err := g.stuckBacklogs(ctx, stall)
 			for _, b := range stuck {
-				err = errors.Join(err, fmt.Errorf("%d messages to %s have waited for up to %v: %s", b.Letters, b.Account, time.Since(b.Oldest).Round(time.Second), cmp.Or(b.Reason, "no send has ended")))
+				err = errors.Join(err, fmt.Errorf("messages that wait for %[2]s: %[1]d, the oldest for %[3]v: %[4]s", b.Letters, b.Account, time.Since(b.Oldest).Round(time.Second), cmp.Or(b.Reason, "no send has ended")))
 			}
 			return err
 		},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pinza/internal/chat"
+	"pinza/internal/memory/cue"
 	"pinza/internal/text"
 )
 
@@ -47,8 +48,10 @@ func (s *Store) Observe(x Exchange) {
 	scope, source, extracting := ViewOf(m)[0], fromChat+text.Head(m.Session, 200), settings.Write != nil && !x.Stored
 	keep := func(e *edit, it Item, extract bool) error {
 		it.Layer, it.Scope, it.Source, it.Importance = Episode, scope, source, lineImportance
-		if it.Text = text.Head(withoutRecalled(it.Text), lineChars); it.complete(time.Now()) != nil || it.cue.Length() == 0 {
+		if it.Text = text.Head(withoutRecalled(it.Text), lineChars); len(cue.Words(it.Text)) == 0 {
 			return nil // it says nothing
+		} else if err := it.complete(time.Now()); err != nil {
+			return err
 		}
 		if err := e.insert(&it); err != nil || !extract {
 			return err

@@ -56,7 +56,10 @@ func (c Cue) Length() uint8 { return c[1] }
 
 // Terms yields each term once.
 func (c Cue) Terms(yield func(Term) bool) {
-	for rest := c[header:]; len(rest) >= 4 && yield(Term(binary.LittleEndian.Uint32(rest))); rest = rest[4:] {
+	for rest := c[header:]; len(rest) >= 4; rest = rest[4:] {
+		if !yield(Term(binary.LittleEndian.Uint32(rest))) {
+			return
+		}
 	}
 }
 
