@@ -20,7 +20,8 @@ const Retention = 30 * 24 * time.Hour
 
 // Prune forgets what ended before the retention period. It looks only at rows
 // older than the first that is young enough, so it costs what it deletes. The
-// newest row stays, since its id must not be given out again.
+// newest row stays, since its id must not be given out again. An unsent reply
+// stays too, unless it is for an HTTP client, which can no longer ask for it.
 func (in Inbox) Prune(now time.Time) {
 	cutoff := now.Add(-Retention).UnixMilli()
 	in.DB.Later(func(tx *store.Tx) error {
@@ -28,7 +29,8 @@ func (in Inbox) Prune(now time.Time) {
 		if err != nil {
 			return err
 		}
-		return tx.Exec(`DELETE FROM outbox WHERE state != 'pending' AND id < (SELECT id FROM outbox WHERE created_at >= ? ORDER BY id LIMIT 1)`, cutoff)
+		return tx.Exec(`DELETE FROM outbox WHERE (state != 'pending' OR channel = ?)
+			AND id < (SELECT id FROM outbox WHERE created_at >= ? ORDER BY id LIMIT 1)`, chat.HTTP, cutoff)
 	})
 }
 

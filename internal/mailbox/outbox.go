@@ -127,10 +127,11 @@ func (o Outbox) Collected(to chat.Address, answers int64) {
 	})
 }
 
-// Count returns how many replies nobody has received.
+// Count returns how many replies are still to be delivered. One whose HTTP
+// client has left is not: it is only kept in case the client asks again.
 func (o Outbox) Count(ctx context.Context) (n int, err error) {
 	if err = o.DB.Flush(); err == nil {
-		_, err = store.Get(ctx, o.DB, []any{&n}, `SELECT count(*) FROM outbox WHERE state = 'pending'`)
+		_, err = store.Get(ctx, o.DB, []any{&n}, `SELECT count(*) FROM outbox WHERE state = 'pending' AND channel != ?`, chat.HTTP)
 	}
 	return n, err
 }

@@ -142,7 +142,7 @@ func work(ctx context.Context, d time.Duration) error {
 
 // declareExample loads the pipelines that the manual shows.
 func (r *rig) declareExample() {
-	path, err := filepath.Abs("../../examples/pipelines.json5")
+	path, err := filepath.Abs("../../examples/homelab/pipelines.json5")
 	r.must(err)
 	main := filepath.Join(r.t.TempDir(), "pinza.json")
 	r.must(os.WriteFile(main, fmt.Appendf(nil, `{cron: {files: %q}}`, path), 0o600))
