@@ -37,7 +37,7 @@ func (t *turn) Ask(need *tool.Need, approved chat.Approved) (chat.Reply, error) 
 	m := t.Message
 	then := chat.Message{From: m.Chat(), Sender: m.Sender, Agent: m.Agent, Session: m.Session, Shared: m.Shared, Mentioned: true,
 		Skills: m.Skills, Model: m.Model, Instructions: m.Instructions, Text: "[The owner has approved the action.]", Approved: &approved, Spawn: m.Spawn}
-	r, err := t.Desk.Put(approval.Request{Agent: m.Agent, Session: m.Session, From: cmp.Or(m.Sender.Name, m.Sender.ID) + ", " + m.From.String(),
+	r, err := t.Desk.Put(approval.Request{Agent: m.Agent, Session: m.Session, From: asker(m),
 		Shown: need.Shown, Reason: need.Why.In(t.Language), Always: need.Always, Then: &then}, t.agent.ApprovalLife)
 	if err != nil {
 		return chat.Reply{}, err
@@ -47,6 +47,17 @@ func (t *turn) Ask(need *tool.Need, approved chat.Approved) (chat.Reply, error) 
 	}
 	words, buttons := r.Question(t.Language, t.until(r), false)
 	return chat.Reply{Text: words, Buttons: buttons, Approval: r.ID}, nil
+}
+
+func asker(m chat.Message) string {
+	switch who := cmp.Or(m.Sender.Name, m.Sender.ID); {
+	case m.Job != nil:
+		return m.Job.Name
+	case m.From.Remote():
+		return who + ", " + m.From.String()
+	default:
+		return who
+	}
 }
 
 func (d *Dispatcher) until(r approval.Request) string {

@@ -25,7 +25,7 @@ function switchLanguage() {
   location.reload();
 }
 
-const main = h("main", { tabindex: -1 });
+const main = h("main", { tabindex: 0 });
 const links = names.map((name) => h("a", { href: `#${name}` }, icon(name), h("span", {}, titles[name])));
 add(document.body,
   h("header", "side",
@@ -61,7 +61,7 @@ async function show() {
   const [asked, ...rest] = location.hash.slice(1).split("/");
   const name = names.find((each) => each === asked) ?? "chat";
   links.forEach((link, i) => (link.ariaCurrent = names[i] === name ? "page" : null));
-  document.querySelectorAll("dialog").forEach((open) => open.remove());
+  document.querySelectorAll("dialog, .toasts > *").forEach((open) => open.remove());
   document.title = `${titles[name]} · Pinza`;
   const tools = h("div", "row");
   const body = h("div", `page ${name}`, h("div", "row ends", h("h1", {}, titles[name]), tools));

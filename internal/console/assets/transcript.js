@@ -33,6 +33,7 @@ export function toolLine(name, gist, result, failed) {
 
 /** @param {string} agent @param {Line} line */
 export function lineOf(agent, line) {
+  if (line.role === "user" && /^\[(The|Your) .*\]$/m.test(line.text.split("\n")[0])) return h("p", "tool wrap", line.text.slice(0, 400)); // Pinza's own note
   if (line.role === "user") return said(line.text, line.images);
   return line.role === "tool" ? toolLine(line.tool ?? "", line.gist ?? "", line.text, line.isError) : answer(agent, line.text);
 }

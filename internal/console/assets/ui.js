@@ -10,7 +10,7 @@ import { t } from "./words.js";
 export function toast(text, tone = "good") {
   const note = h("p", `notice ${tone}`, text);
   // Outside an open dialog nothing can be seen or heard.
-  [...document.querySelectorAll(".toasts")].at(-1)?.append(note);
+  [...document.querySelectorAll(".toasts")].at(-1)?.replaceChildren(note);
   setTimeout(() => note.remove(), tone === "bad" ? 12_000 : 4000);
 }
 

@@ -121,7 +121,7 @@ export default function chat({ body, tools, signal, agent, agentPicker, argument
       t("There are none yet. Write a message to start one.")));
   }
 
-  add(tools, argument && h("span", "badge", nameOf(session)), agentPicker(), button(t("Conversations"), showSessions),
+  add(tools, nameOf(session) !== "main" && h("span", "badge", nameOf(session).slice(0, 32)), agentPicker(), button(t("Conversations"), showSessions),
     button(t("New"), () => (location.hash = `chat/agent:${agent}:web-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}`)));
   add(body, log, box.element);
   if (matchMedia("(pointer: fine)").matches) box.text.focus();

@@ -78,7 +78,7 @@ function members({ members: seats, status }) {
   const columns = h("div", "grid");
   /** @type {[string, string][]} */
   const parts = [["answer", t("Answers and reviews")], ["doubts", t("Phase 0")]];
-  const choice = tabs(status === "waiting" ? parts.toReversed() : parts, (part) => fill(columns, (seats ?? []).map((seat) =>
+  const choice = tabs(status === "waiting" ? parts.toReversed() : parts, (part) => fill(columns, (seats ?? []).toSorted((a, b) => a.letter.localeCompare(b.letter)).map((seat) =>
     card(dotted(seat.letter, seat.model), seat.absent && h("p", "notice warn", t("Absent: {}", seat.absent)),
       part === "doubts" ? markdown(seat.doubts ?? "") : [markdown(seat.answer ?? ""), seat.review && h("h3", "muted", t("Its review of the others")), seat.review && markdown(seat.review)]))));
   return [choice, columns];

@@ -1,7 +1,7 @@
 import { call, insist } from "../api.js";
 import { add, fill, h } from "../dom.js";
 import { graph } from "../graph.js";
-import { badge, button, card, confirm, dialog, empty, facts, field, form, item, list, pageSize, paged, select, toast } from "../ui.js";
+import { badge, button, card, confirm, dialog, empty, facts, field, form, item, list, pageSize, paged, select, tabs, toast } from "../ui.js";
 import { count, dotted, t, when } from "../words.js";
 
 /** @import { Memory, Page } from "../../types.js" */
@@ -16,9 +16,13 @@ export default async function memory({ body, tools, signal, agent, agentPicker }
   const layer = select({ name: "layer" }, [["", t("All")], ...Object.entries(layers)]);
   const entity = h("input", { name: "entity", required: true });
   add(tools, agentPicker());
-  add(body,
-    card(t("Search"), form("row", t("Search"), search, field(t("Words, or a question"), words), field(t("Layer"), layer)), totals, results),
-    card(t("Graph"), form("row", t("Show"), () => explore(entity.value), field(t("A person, place or thing"), entity)), picture));
+  const searching = h("div", "card stack", form("row", t("Search"), search, field(t("Words, or a question"), words), field(t("Layer"), layer)), totals, results);
+  const exploring = h("div", "card stack", form("row", t("Show"), () => explore(entity.value), field(t("A person, place or thing"), entity)), picture);
+  const views = tabs([["list", t("Memories")], ["graph", t("Graph")]], (view) => {
+    [searching.hidden, exploring.hidden] = [view === "graph", view !== "graph"];
+    return view === "graph" && explore(entity.value);
+  });
+  add(body, views, searching, exploring);
 
   async function search() {
     const stats = call("memory.stats", { agent, args: {} }).then((all) =>
@@ -39,7 +43,7 @@ export default async function memory({ body, tools, signal, agent, agentPicker }
   }
 
   /** @param {Memory} each */
-  const memoryItem = (each) => item(button(each.text.slice(0, 240) || t("(only a hash is left)"), () => showMemory(each.id), "title"),
+  const memoryItem = (each) => item(button(each.fidelity === "hash" ? t("(only a hash is left)") : each.text.slice(0, 240), () => showMemory(each.id), "title"),
     dotted(layers[each.layer], each.speaker, each.source, when(each.time), each.supersededBy && t("superseded")), badge(each.fidelity));
 
   /** @param {string} id */
@@ -65,22 +69,21 @@ export default async function memory({ body, tools, signal, agent, agentPicker }
         field(it.relation ? `${it.entity} · ${it.relation}` : t("What is right"), h("input", { name: "text", required: true, value: it.relation ? it.value : it.text }))),
       h("div", "row",
         it.fidelity !== "full" && button(t("Promote to full text"), () => after(call("memory.promote", { agent, args: id }), t("Promoted."))),
-        it.entity && button(t("Show in the graph"), async () => {
+        it.entity && button(t("Show in the graph"), () => {
           opened.close();
-          await explore(it.entity ?? "");
-          picture.scrollIntoView();
+          entity.value = it.entity ?? "";
+          views.querySelectorAll("button")[1].click();
         }),
         button(t("Forget"), () => confirm(t("This erases the memory for good, from every layer and from the archive."), t("Forget for good"), forget), "danger")));
   }
 
-  /** @param {string} name */
-  async function explore(name) {
+  /** @param {string} asked Empty is whoever was last connected. */
+  async function explore(asked) {
+    const name = asked || (await call("memory.list", { agent, args: { layer: "graph", limit: 1 } })).memories?.[0]?.entity;
+    if (!name) return fill(picture, empty(t("No connections yet. Tell the agent who is who, such as “Ana is my sister”.")));
     const { edges } = await call("memory.graph", { agent, args: { entity: (entity.value = name), scope: "all", hops: 2, limit: 30 } });
-    fill(picture, edges.length > 0 ? graph(name, edges, picture.clientWidth, explore) : empty(t("Nothing is connected to that name. Try one from the facts above.")));
+    fill(picture, edges.length > 0 ? graph(name, edges, picture.clientWidth, explore) : empty(t("Nothing is connected to that name. Try one from Memories.")));
   }
 
   await insist(search, signal);
-  const [first] = (await call("memory.list", { agent, args: { layer: "graph", limit: 1 } })).memories ?? [];
-  if (first?.entity) await explore(first.entity);
-  else fill(picture, empty(t("No connections yet. Tell the agent who is who, such as “Ana is my sister”.")));
 }

@@ -28,13 +28,13 @@ export default function overview({ body, signal }) {
 function drawCharts(days) {
   /** @param {(each: Day) => number} of */
   const total = (of) => days.reduce((sum, each) => sum + of(each), 0);
-  const [answered, unpriced] = [total((each) => each.answered), total((each) => each.unpricedCalls)];
+  const [answered, spent, unpriced] = [total((each) => each.answered), total((each) => each.costUsd), total((each) => each.unpricedCalls)];
   const latest = days.findLast((each) => each.answered > 0);
   /** @param {number} share */
   const percent = (share) => `${Math.round(100 * share)}%`;
   const none = t("Send a message in Chat to start this chart.");
   return [
-    chart(t("Spending"), money(total((each) => each.costUsd)), dotted(t("in 14 days"), unpriced > 0 && t("{} calls of unknown price", count(unpriced))), days, (each) => each.costUsd, money),
+    chart(t("Spending"), spent || !unpriced ? money(spent) : "–", dotted(t("in 14 days"), unpriced > 0 && t("{} calls of unknown price", count(unpriced))), days, (each) => each.costUsd, money),
     chart(t("Response time"), latest ? duration(latest.medianMs) : "–", latest ? t("median on {}", day(latest.date)) : none, days, (each) => each.medianMs, duration),
     chart(t("Answered with no model"), answered ? percent(total((each) => each.noModel) / answered) : "–", answered ? t("of {} answers", count(answered)) : none,
       days, (each) => each.noModel / (each.answered || 1), percent),
