@@ -54,7 +54,7 @@ export function graph(centre, edges, width, open) {
     links.map(([a, b, relation]) => svg("text", { class: "relation", x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 + 4 }, short(relation.replaceAll("_", " "), 18))),
     [...places].map(([key, { name, x, y }]) =>
       svg("g", {
-        class: key === keyOf(centre) && "centre", role: "button", tabindex: 0, "aria-label": name, onclick: () => open(name),
+        class: key === keyOf(centre) && "centre", role: "button", tabindex: 0, "aria-label": short(name, 18), onclick: () => open(name),
         onkeydown: (/** @type {KeyboardEvent} */ event) => (event.key === "Enter" || event.key === " ") && open(name),
       }, svg("circle", { cx: x, cy: y, r: 8 }), svg("text", { x, y: y + 24 }, short(name, 18)))));
 }
