@@ -40,7 +40,7 @@ var pages = []struct {
 	{"Activity", []string{`why {"limit":30,"noRuns":true}`}},
 	{"Activity: one message", []string{`why.trace "50"`, `prompt.sizes {}`}},
 	{"Skills", []string{`skills.list {}`, `workshop.list {}`}},
-	{"Memory", []string{`memory.stats {}`, `memory.list {"args":{"limit":30}}`}},
+	{"Memory", []string{`memory.list {"args":{"limit":30}}`}},
 	{"Memory: a search", []string{`memory.search {"args":{"texts":["garden ticket"],"scope":"all","limit":30,"peek":true}}`}},
 	{"Jobs", []string{`cron.list {"limit":30}`}},
 	{"Councils", []string{`council.list {}`}},

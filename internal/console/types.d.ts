@@ -92,7 +92,6 @@ export interface Operations {
   "workshop.apply": [{ id: string }, {}];
   "workshop.reject": [{ id: string }, {}];
 
-  "memory.stats": [OfAgent<{}>, { layers?: Record<string, number> }];
   "memory.list": [OfAgent<{ layer: string; limit: number; cursor?: number }>, { memories?: Memory[]; next?: number }];
   "memory.search": [OfAgent<{ texts: string[]; scope: string; layer: string; limit: number; peek: boolean }>, { results?: Memory[] }[]];
   "memory.show": [OfAgent<string>, Memory];

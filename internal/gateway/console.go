@@ -31,7 +31,7 @@ var consoleOperations = []string{
 	string(Chat), string(ChatFile), string(Sessions), string(SessionPage), string(Approvals), string(Decide),
 	string(Why), string(Trace), string(PromptSizes),
 	string(Skills), string(EnableSkill), string(GrantSkill), string(Route), string(Proposals), string(InspectProposal), string(ApplyProposal), string(RejectProposal),
-	string(MemoryStats), string(MemoryList), string(MemorySearch), string(MemoryShow), string(MemoryGraph), string(MemoryCorrect), string(MemoryPromote), string(MemoryForget),
+	string(MemoryList), string(MemorySearch), string(MemoryShow), string(MemoryGraph), string(MemoryCorrect), string(MemoryPromote), string(MemoryForget),
 	string(ListJobs), string(GetJob), string(AddJob), string(EditJob), string(EnableJob), string(RemoveJob), string(RunJob), string(JobRuns),
 	string(Convene), string(Councils), string(ShowCouncil),
 	string(LinkWhatsApp), string(QRCode), string(Pairings), string(ApprovePairing), string(RevokePairing), string(ExplainRules),

@@ -2,7 +2,7 @@ import { call, insist } from "../api.js";
 import { add, fill, h } from "../dom.js";
 import { graph } from "../graph.js";
 import { badge, button, card, confirm, dialog, empty, facts, field, form, item, list, pageSize, paged, select, tabs, toast } from "../ui.js";
-import { count, dotted, t, when } from "../words.js";
+import { dotted, t, when } from "../words.js";
 
 /** @import { Memory, Page } from "../../types.js" */
 
@@ -11,12 +11,12 @@ const layers = { fact: t("Facts"), vector: t("Notes"), episode: t("Episodes"), p
 
 /** @param {Page} page */
 export default async function memory({ body, tools, signal, agent, agentPicker }) {
-  const [results, picture, totals] = [h("div"), h("div"), h("p", "muted small")];
+  const [results, picture] = [h("div"), h("div")];
   const words = h("input", { type: "search", name: "words" });
   const layer = select({ name: "layer" }, [["", t("All")], ...Object.entries(layers)]);
   const entity = h("input", { name: "entity", required: true });
   add(tools, agentPicker());
-  const searching = h("div", "card stack", form("row", t("Search"), search, field(t("Words, or a question"), words), field(t("Layer"), layer)), totals, results);
+  const searching = h("div", "card stack", form("row", t("Search"), search, field(t("Words, or a question"), words), field(t("Layer"), layer)), results);
   const exploring = h("div", "card stack", form("row", t("Show"), () => explore(entity.value), field(t("A person, place or thing"), entity)), picture);
   const views = tabs([["list", t("Memories")], ["graph", t("Graph")]], (view) => {
     [searching.hidden, exploring.hidden] = [view === "graph", view !== "graph"];
@@ -25,8 +25,6 @@ export default async function memory({ body, tools, signal, agent, agentPicker }
   add(body, views, searching, exploring);
 
   async function search() {
-    const stats = call("memory.stats", { agent, args: {} }).then((all) =>
-      fill(totals, dotted(...Object.entries(layers).map(([name, label]) => `${label} ${count(all.layers?.[name] ?? 0)}`))));
     if (words.value.trim()) {
       const [found] = await call("memory.search", { agent, args: { texts: [words.value], scope: "all", layer: layer.value, limit: pageSize, peek: true } });
       fill(results, list((found.results ?? []).map(memoryItem), t("Nothing matches. Try other words, or another layer.")));
@@ -39,7 +37,6 @@ export default async function memory({ body, tools, signal, agent, agentPicker }
       };
       fill(results, paged(await next(), () => next(), memoryItem, t("Nothing is remembered yet. Tell the agent something in Chat, or run `pinza memory import`.")));
     }
-    await stats;
   }
 
   /** @param {Memory} each */
