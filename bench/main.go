@@ -1,4 +1,4 @@
-// Bench measures Pinza, and beside it PicoClaw, in one run against a model
+// Bench measures Pinza, and beside it OpenClaw and PicoClaw, in one run against a model
 // that answers at once. See docs/performance.md.
 package main
 
@@ -13,6 +13,7 @@ import (
 func main() {
 	pinzaPath := flag.String("pinza", "./pinza", "Pinza's binary")
 	peerPath := flag.String("picoclaw", "", "PicoClaw's binary; if empty, Pinza is measured alone")
+	openClawPath := flag.String("openclaw", "", "OpenClaw's program, with node on the PATH")
 	rounds := flag.Int("rounds", 5, "how often each figure is taken; the median is reported")
 	var c conditions
 	flag.StringVar(&c.message, "message", "hi", "what each timed turn says")
@@ -22,13 +23,19 @@ func main() {
 	flag.Parse()
 
 	subjects := []subject{pinzaOverHTTP(*pinzaPath), pinzaOverTelegram(*pinzaPath)}
+	if *openClawPath != "" {
+		subjects = append(subjects, openClaw(*openClawPath))
+	}
 	if *peerPath != "" {
 		subjects = append(subjects, picoClaw(*peerPath))
 	}
 	results := make([][]figures, len(subjects))
-	for range *rounds { // taking turns, so that a busy moment costs each the same
+	for round := range *rounds { // taking turns, so that a busy moment costs each the same
 		for i, s := range subjects {
-			f, err := measure(s, c)
+			if s.slow && round > 0 {
+				continue
+			}
+			f, err := measure(s, c, round == 0)
 			if err != nil {
 				log.Fatalf("%s: %v", s.name, err)
 			}
@@ -51,11 +58,13 @@ func report(subjects []subject, results [][]figures, lastIsPeer bool) {
 			for _, f := range rounds {
 				values = append(values, f[figure])
 			}
-			medians[i] = median(values)
+			if medians[i] = median(values); figure >= survivors {
+				medians[i] = values[0]
+			}
 		}
 		fmt.Fprint(w, "\n", name)
 		for i, value := range medians {
-			if fmt.Fprintf(w, "\t%.2f", value); lastIsPeer && i < len(medians)-1 {
+			if fmt.Fprintf(w, "\t%.2f", value); lastIsPeer && i < len(medians)-1 && figure < survivors {
 				fmt.Fprintf(w, " (%.2f×)", value/medians[len(medians)-1])
 			}
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -18,10 +19,12 @@ const (
 	turnOverhead
 	turnRate
 	turnCPU
+	survivors
+	dropped
 )
 
 var figureNames = [...]string{"Binary, MiB", "Start to ready, ms", "Idle RSS, MiB", `Request for "hi", bytes`,
-	"One turn, median ms", "Turns a second", "CPU a turn, ms"}
+	"One turn, median ms", "Turns a second", "CPU a turn, ms", "Of 10 chats, answered once after kill -9", "Of 20 rapid messages, dropped"}
 
 type figures [len(figureNames)]float64
 
@@ -33,13 +36,17 @@ const (
 	loadTime     = 2 * time.Second
 )
 
-// measure takes every figure once, from a fresh home.
-func measure(s subject, c conditions) (f figures, err error) {
+// measure takes every figure once, from a fresh home. Those that take no timing
+// are left out unless it is the first round.
+func measure(s subject, c conditions, first bool) (f figures, err error) {
+	f[survivors], f[dropped] = math.NaN(), math.NaN()
 	info, err := os.Stat(s.binary)
 	if err != nil {
 		return f, err
 	}
-	f[binarySize] = float64(info.Size()) / (1 << 20)
+	if f[binarySize] = float64(info.Size()) / (1 << 20); s.slow {
+		f[binarySize] = math.NaN() // it is a script, in a folder of packages
+	}
 	r, err := newRig(s, c)
 	if err != nil {
 		return f, err
@@ -53,7 +60,9 @@ func measure(s subject, c conditions) (f figures, err error) {
 		if err != nil {
 			return f, err
 		}
-		took = append(took, milliseconds(elapsed))
+		if took = append(took, milliseconds(elapsed)); s.slow {
+			break
+		}
 	}
 	f[startToReady] = median(took)
 
@@ -72,7 +81,10 @@ func measure(s subject, c conditions) (f figures, err error) {
 	if f[turnOverhead], err = oneAtATime(r); err != nil {
 		return f, err
 	}
-	f[turnRate], f[turnCPU], err = manyAtOnce(r)
+	if f[turnRate], f[turnCPU], err = manyAtOnce(r); err == nil && first && s.hasTelegram {
+		f[dropped] = droppedOfRapid(r)
+		f[survivors], err = answeredAfterKill(r)
+	}
 	return f, err
 }
 

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-const patience = 30 * time.Second
+const patience = 2 * time.Minute
 
 // A rig is one subject in a scratch home, with a model and a Telegram of its own.
 type rig struct {
@@ -90,6 +90,7 @@ func (r *rig) url(path string) string { return fmt.Sprintf("http://127.0.0.1:%d%
 // start returns the time from exec until the readiness probe answers 200.
 func (r *rig) start() (time.Duration, error) {
 	r.cmd = r.command("gateway")
+	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	start := time.Now()
 	if err := r.cmd.Start(); err != nil {
 		return 0, err
@@ -98,7 +99,7 @@ func (r *rig) start() (time.Duration, error) {
 		if resp, err := r.client.Get(r.url(r.readyPath)); err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK {
 			return time.Since(start), nil
 		}
-		time.Sleep(250 * time.Microsecond)
+		time.Sleep(max(250*time.Microsecond, time.Since(start)/100))
 	}
 	return 0, errors.New("it never became ready")
 }
@@ -113,8 +114,15 @@ func (r *rig) stop() {
 	impatience.Stop()
 }
 
+func (r *rig) kill() {
+	if r.cmd != nil && r.cmd.Process != nil {
+		_ = syscall.Kill(-r.cmd.Process.Pid, syscall.SIGKILL)
+		_ = r.cmd.Wait()
+	}
+}
+
 func (r *rig) close() {
-	r.stop()
+	r.kill()
 	r.services.CloseClientConnections()
 	r.services.Close()
 	_ = os.RemoveAll(r.home)

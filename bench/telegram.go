@@ -18,24 +18,35 @@ type telegram struct {
 	first   int
 	arrived chan struct{}
 	waiting map[string]chan struct{} // by chat
+	answers map[string]int
 }
 
 func newTelegram() *telegram {
-	return &telegram{first: 1, arrived: make(chan struct{}), waiting: map[string]chan struct{}{}}
+	return &telegram{first: 1, arrived: make(chan struct{}), waiting: map[string]chan struct{}{}, answers: map[string]int{}}
 }
 
-// turn returns once the bot has sent the model's answer to the chat.
-func (t *telegram) turn(chat int64, text string) error {
+func (t *telegram) answersTo(chat int64) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.answers[fmt.Sprint(chat)]
+}
+
+// post writes in a chat, and returns what is closed once the model's answer has been sent there.
+func (t *telegram) post(chat int64, text string) <-chan struct{} {
 	answered := make(chan struct{})
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.waiting[fmt.Sprint(chat)] = answered
 	t.updates = append(t.updates, fmt.Sprintf(`{"update_id":%d,"message":{"message_id":%[1]d,"date":%d,"text":%q,`+
 		`"from":{"id":%d,"is_bot":false,"first_name":"User"},"chat":{"id":%[4]d,"type":"private"}}}`, t.first+len(t.updates), time.Now().Unix(), text, chat))
 	close(t.arrived)
 	t.arrived = make(chan struct{})
-	t.mu.Unlock()
+	return answered
+}
+
+func (t *telegram) turn(chat int64, text string) error {
 	select {
-	case <-answered:
+	case <-t.post(chat, text):
 		return nil
 	case <-time.After(patience):
 		return errors.New("a Telegram message got no answer")
@@ -60,6 +71,9 @@ func (t *telegram) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "sendMessage", "editMessageText":
 		result = fmt.Sprintf(`{"message_id":1,"date":1,"chat":{"id":%s,"type":"private"}}`, params.Chat)
 		t.mu.Lock()
+		if strings.Contains(params.Text, answer) {
+			t.answers[string(params.Chat)]++
+		}
 		if answered := t.waiting[string(params.Chat)]; answered != nil && strings.Contains(params.Text, answer) {
 			delete(t.waiting, string(params.Chat))
 			close(answered)

@@ -46,6 +46,8 @@ func (b bench) start(s subject) (*gateway, error) {
 		"$MODEL", b.model.id, "$WINDOW", strconv.Itoa(window), "$TOKEN", token).Replace(s.config)
 	err = errors.Join(
 		os.CopyFS(filepath.Join(state, "workspace", "skills"), os.DirFS(b.skills)),
+		os.MkdirAll(filepath.Join(state, "workspace", "memory"), 0o700),
+		os.WriteFile(filepath.Join(state, "workspace", noteFile), []byte(note), 0o600),
 		os.WriteFile(filepath.Join(state, s.folder+".json"), []byte(config), 0o600))
 	if err == nil {
 		err = g.launch()

@@ -1,4 +1,4 @@
-// Report times how long Pinza and OpenClaw take to return a script's report
+// Report times how long Pinza and OpenClaw take to answer four kinds of message
 // with the same model on Ollama. Run all three in a loopback-only network
 // namespace: the model decides what the gateways' tools do.
 package main
@@ -9,6 +9,7 @@ import (
 	"log"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -17,6 +18,12 @@ import (
 const (
 	skillName = "city-news"
 	trigger   = "headlines"
+)
+
+// The fact is in a note of last year, which neither puts in its prompt unasked.
+const (
+	noteFile = "memory/2025-03-09.md"
+	note     = "# Notes\n\n- The spare key to the storage room is in the blue teapot.\n"
 )
 
 type bench struct {
@@ -32,6 +39,7 @@ func main() {
 	model := flag.String("model", "granite:latest", "the model's id")
 	skills := flag.String("skills", "bench/skills/testdata/skills", "a folder of skills, "+skillName+" among them")
 	request := flag.String("request", "Give me the local headlines", "the paraphrase")
+	only := flag.String("only", "", "a regular expression on the rows' names")
 	patience := flag.Duration("patience", 30*time.Minute, "the longest wait for one answer")
 	flag.Parse()
 	if *pinza == "" && *openClaw == "" {
@@ -42,9 +50,15 @@ func main() {
 		log.Fatal(err)
 	}
 	b := bench{model: m, skills: *skills, patience: *patience}
-	fmt.Println("| | Turn | Model calls | Prompt tokens | Prefill, s | Answer, s | Whole report |\n|---|---|---|---|---|---|---|")
-	for _, s := range []subject{pinzaByTrigger(*pinza), pinzaByParaphrase(*pinza, *request), openClawByParaphrase(*openClaw, *request)} {
-		if s.program == "" {
+	fmt.Println("| | Turn | Model calls | Prompt tokens | Prefill, s | Answer, s | Right |\n|---|---|---|---|---|---|---|")
+	report, err := exec.Command("sh", filepath.Join(b.skills, skillName, "report.sh")).Output()
+	if err != nil {
+		log.Fatal(err)
+	}
+	whole := strings.TrimSpace(string(report))
+	for _, s := range subjects(*pinza, *openClaw, []question{{"paraphrase", *request, whole}, {"hi", "hi", ""},
+		{"fact", "Where is the spare key to the storage room?", "teapot"}, {"trigger", trigger, whole}}) {
+		if s.program == "" || !regexp.MustCompile(*only).MatchString(s.name) {
 			continue
 		}
 		if err := b.measure(s); err != nil {
@@ -56,10 +70,6 @@ func main() {
 // measure asks twice, each time in a new session. The first turn finds the
 // model loaded and its prompt cache empty; the warm one finds what that left.
 func (b bench) measure(s subject) error {
-	report, err := exec.Command("sh", filepath.Join(b.skills, skillName, "report.sh")).Output()
-	if err != nil {
-		return err
-	}
 	if err := b.model.reload(); err != nil {
 		return err
 	}
@@ -82,7 +92,7 @@ func (b bench) measure(s subject) error {
 			sum.Prefill += c.Prefill
 		}
 		fmt.Printf("| %s | %s | %d | %d | %.1f | %.3f | %t |\n", s.name, turn, len(calls), sum.PromptTokens,
-			sum.Prefill.Seconds(), elapsed.Seconds(), strings.Contains(reply, strings.TrimSpace(string(report))))
+			sum.Prefill.Seconds(), elapsed.Seconds(), strings.Contains(reply, s.wanted))
 		log.Printf("reply: %q", reply)
 		// Only a call that found the cache empty has processed every token it counts.
 		if turn == "first" && len(calls) > 0 {
