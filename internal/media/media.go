@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode"
 
 	"pinza/internal/chat"
@@ -42,7 +43,7 @@ func (f Folder) SaveImage(data []byte) (chat.Attachment, error) {
 	}
 	sum := sha256.Sum256(data)
 	image := chat.Attachment{MIME: mime, Path: filepath.Join(string(f), fmt.Sprintf("%x.%s", sum[:16], strings.TrimPrefix(mime, "image/")))}
-	if _, err := os.Stat(image.Path); err == nil {
+	if renew(image.Path) {
 		return image, nil
 	}
 	return image, disk.Write(image.Path, data, 0o600)
@@ -91,8 +92,11 @@ func (f Folder) SaveFile(name string, data []byte) (chat.Attachment, error) {
 		return '_'
 	}, text.Tail(file.Name, 48))
 	file.Path = filepath.Join(string(f), fmt.Sprintf("%x-%s", sum[:8], harmless))
-	if _, err := os.Stat(file.Path); err == nil {
+	if renew(file.Path) {
 		return file, nil
 	}
 	return file, disk.Write(file.Path, data, 0o600)
 }
+
+// renew reports whether a file is stored already, and starts its retention afresh if so.
+func renew(path string) bool { return os.Chtimes(path, time.Time{}, time.Now()) == nil }
