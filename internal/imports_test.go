@@ -15,6 +15,7 @@ var order = strings.Fields(`
 	watchdog
 	service
 	backup
+	openclaw
 	setup
 	server
 	console

@@ -21,6 +21,9 @@ import (
 func (a *app) terminalChat(ctx context.Context, session string) error {
 	_, err := os.Stat(a.state.Config())
 	firstRun := err != nil
+	if err := a.offerImport(ctx, true); err != nil {
+		return err
+	}
 	target := gateway.Target{Agent: a.agent, Session: session}
 	ref, err := call(ctx, a, gateway.FindModel, gateway.FindModelRequest{Agent: a.agent}, nil)
 	if err != nil {

@@ -93,6 +93,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.dashboardCommand(),
 		a.cronCommand(),
 		a.gatewayCommand(),
+		a.importCommand(),
 		a.logsCommand(),
 		a.memoryCommand(),
 		a.modelsCommand(),

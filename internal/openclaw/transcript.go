@@ -1,0 +1,115 @@
+package openclaw
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"pinza/internal/chat"
+	"pinza/internal/session"
+)
+
+// An event is a line of OpenClaw's transcript. Events form a tree.
+type event struct {
+	Type, ID         string
+	ParentID         json.RawMessage // null for a root; absent where the transcript is a list
+	Summary          string
+	FirstKeptEntryID string
+	Message          struct {
+		Role, ToolCallID, ToolName string
+		IsError                    bool
+		Content                    content
+		Origin                     struct{ SenderName string } `json:"__openclaw"`
+	}
+}
+
+type content []struct {
+	Type, Text, ID, Name string
+	Arguments            json.RawMessage
+}
+
+// UnmarshalJSON also takes text alone.
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = slices.Concat([]byte(`[{"type":"text","text":`), data, []byte(`}]`))
+	}
+	type parts content
+	return json.Unmarshal(data, (*parts)(c))
+}
+
+// newestBranch returns the events that lead to the last one. Where a parent is
+// unknown, as after a damaged line, the event before stands in for it.
+func newestBranch(events []event) (branch []event) {
+	position := make(map[string]int, len(events))
+	for i, e := range events {
+		position[`"`+e.ID+`"`] = i
+	}
+	for i := len(events) - 1; i >= 0; {
+		branch = append(branch, events[i])
+		if parent, ok := position[string(events[i].ParentID)]; ok && parent < i {
+			i = parent
+		} else if i--; string(events[i+1].ParentID) == "null" {
+			break
+		}
+	}
+	slices.Reverse(branch)
+	return branch
+}
+
+// transcript keeps every message, and has the model start reading where OpenClaw's did.
+func (im *Import) transcript(events []event, room bool) (s session.Imported) {
+	position := map[string]int{}
+	for _, e := range events {
+		position[e.ID] = len(s.Entries)
+		switch e.Type {
+		case "message":
+			if entry := im.entry(e, room); entry.Role != "" && (entry.Text != "" || entry.Calls != nil || entry.CallID != "") {
+				s.Entries = append(s.Entries, entry)
+			}
+		case "compaction":
+			s.Compactions++
+			fallthrough
+		case "reset":
+			kept, ok := position[e.FirstKeptEntryID]
+			if s.Start, s.Summary = len(s.Entries), im.paths.mend(e.Summary); ok && e.FirstKeptEntryID != "" {
+				s.Start = kept
+			}
+		}
+	}
+	return s
+}
+
+// entry leaves out pictures, and reasoning, which no provider would take back unsigned.
+func (im *Import) entry(e event, room bool) chat.Entry {
+	m := e.Message
+	entry := chat.Entry{CallID: callID(m.ToolCallID), ToolName: m.ToolName, IsError: m.IsError,
+		Role: map[string]chat.Role{"user": chat.User, "assistant": chat.Assistant, "toolResult": chat.Tool}[m.Role]}
+	var texts []string
+	for _, part := range m.Content {
+		switch part.Type {
+		case "text":
+			texts = append(texts, part.Text)
+		case "image":
+			texts = append(texts, "[An image, which was not kept.]")
+		case "toolCall":
+			args := im.paths.mend(string(part.Arguments))
+			if !strings.HasPrefix(args, "{") || !json.Valid([]byte(args)) {
+				args = "{}"
+			}
+			entry.Calls = append(entry.Calls, chat.Call{ID: callID(part.ID), Name: cmp.Or(part.Name, "unknown"), Args: args})
+		}
+	}
+	// Or the model would go on using the old paths.
+	entry.Text = im.paths.mend(strings.Join(texts, "\n"))
+	if name := m.Origin.SenderName; room && name != "" && entry.Text != "" {
+		entry.Text = name + ": " + entry.Text
+	}
+	return entry
+}
+
+// callID drops the id of the item that OpenClaw appends for the Responses protocol.
+func callID(id string) string {
+	id, _, _ = strings.Cut(id, "|")
+	return id
+}
