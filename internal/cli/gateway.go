@@ -24,7 +24,7 @@ func (a *app) gatewayCommand() *cobra.Command {
 			} else if cmd.Flags().Changed("port") {
 				options.Port = &port
 			}
-			_ = a.offerImport(cmd.Context(), false) // it only tells
+			_ = a.offerImport(cmd.Context(), false)                 // it only tells
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // it outlives whoever read its log
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 			defer stop()
