@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pinza/internal/chat"
+	"pinza/internal/schedule"
 	"pinza/internal/session"
 )
 
@@ -64,7 +65,9 @@ func (im *Import) transcript(events []event, room bool) (s session.Imported) {
 		position[e.ID] = len(s.Entries)
 		switch e.Type {
 		case "message":
-			if entry := im.entry(e, room); entry.Role != "" && (entry.Text != "" || entry.Calls != nil || entry.CallID != "") {
+			if entry, last := im.entry(e, room), len(s.Entries)-1; last >= s.Start && isIdleBeat(s.Entries[last], entry) {
+				s.Entries = s.Entries[:last]
+			} else if entry.Role != "" && (entry.Text != "" || entry.Calls != nil || entry.CallID != "") {
 				s.Entries = append(s.Entries, entry)
 			}
 		case "compaction":
@@ -73,11 +76,17 @@ func (im *Import) transcript(events []event, room bool) (s session.Imported) {
 		case "reset":
 			kept, ok := position[e.FirstKeptEntryID]
 			if s.Start, s.Summary = len(s.Entries), im.paths.mend(e.Summary); ok && e.FirstKeptEntryID != "" {
-				s.Start = kept
+				s.Start = min(kept, s.Start)
 			}
 		}
 	}
 	return s
+}
+
+// isIdleBeat reports whether an exchange is a heartbeat that found nothing, of which a day has 48.
+func isIdleBeat(poll, answer chat.Entry) bool {
+	return poll.Role == chat.User && (strings.HasPrefix(poll.Text, "[OpenClaw heartbeat poll]") || strings.HasPrefix(poll.Text, "Read HEARTBEAT.md")) &&
+		answer.Role == chat.Assistant && answer.Calls == nil && schedule.WithoutAck(answer.Text) == ""
 }
 
 // entry leaves out pictures, and reasoning, which no provider would take back unsigned.
