@@ -79,7 +79,7 @@ func (s *services) refuse(w http.ResponseWriter, id int64) bool {
 	default:
 		s.events.add("model streams broken")
 		w.Header().Set("Content-Type", "text/event-stream")
-		fmt.Fprintf(w, `data: {"choices":[{"index":0,"delta":{"content":%q}}]}`+"\n\n", unfinished)
+		fmt.Fprint(w, `data: {"choices":[{"index":0,"delta":{"content":"That is half"}}]}`+"\n\n")
 		_ = http.NewResponseController(w).Flush()
 		panic(http.ErrAbortHandler)
 	}

@@ -46,6 +46,3 @@ func message(id int64) string {
 }
 
 func answerTo(id int64) string { return fmt.Sprintf("That is the answer to number %d.", id) }
-
-// unfinished is what a stream says before it breaks.
-const unfinished = "That is half"

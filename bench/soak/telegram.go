@@ -88,7 +88,7 @@ func (s *services) receive(chat string, id int64, text string) {
 	switch w := s.waiting[id]; {
 	case chat == fmt.Sprint(jobsChat):
 		s.reports[text] = true
-	case strings.HasPrefix(text, unfinished):
+	case strings.HasSuffix(text, " …"): // a draft, which has to be edited into the reply
 	case w.chat == chat:
 		delete(s.waiting, id)
 		w.reply <- text

@@ -47,7 +47,7 @@ func (g *guard) gatewayCheck(err error) watchdog.Check {
 	steps := []watchdog.Step{watchdog.WakeGateway, watchdog.RestartGateway}
 	if errors.Is(err, errNotRunning) {
 		steps = steps[1:]
-		if _, managed := manager.Installed(string(g.state)); managed && readLastRun(g.state).Stopped {
+		if _, managed := manager.Managing(string(g.state)); managed && readLastRun(g.state).Stopped {
 			err, steps = errors.New("its service was stopped, so it is left that way; `pinza service install` starts it"), nil
 		}
 	}
@@ -75,7 +75,7 @@ func (g *guard) restartGateway(ctx context.Context) error {
 	if _, err := control.Find(dir); err != nil && control.Held(dir) { // such as one that is migrating its database
 		return g.awaitGateway(ctx, nil)
 	}
-	if installed, managed := manager.Installed(dir); managed {
+	if installed, managed := manager.Managing(dir); managed {
 		refused := installed.StartGateway(ctx) // a system service's user may not; it restarts by itself
 		if err := g.awaitGateway(ctx, nil); err != nil {
 			return errors.Join(err, refused)

@@ -6,8 +6,14 @@ import (
 	"strings"
 )
 
-// Version returns the version and the commit that the Go toolchain stamped into this build.
+// release is set by the linker, for scripts/release.
+var release string
+
+// Version returns the version and the commit: a release's, or else those that the Go toolchain stamped.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	info, ok := debug.ReadBuildInfo()
 	if !ok || info.Main.Version == "" {
 		return "devel"

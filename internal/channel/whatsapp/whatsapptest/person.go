@@ -73,8 +73,11 @@ func (p *Person) Write(m *waE2E.Message) string {
 }
 
 // WriteInGroup is Write in the Group.
-func (p *Person) WriteInGroup(m *waE2E.Message) string {
-	group, _ := types.ParseJID(Group)
+func (p *Person) WriteInGroup(m *waE2E.Message) string { return p.WriteIn(Group, m) }
+
+// WriteIn is Write in any group.
+func (p *Person) WriteIn(id string, m *waE2E.Message) string {
+	group, _ := types.ParseJID(id)
 	return p.deliver(attrs{"from": group, "participant": p.LID, "participant_pn": p.Phone, "addressing_mode": "lid"}, m)
 }
 

@@ -21,7 +21,7 @@ import (
 	"go.mau.fi/whatsmeow/types"
 )
 
-// Group is the one group, which everyone is in.
+// Group is the usual group. Everyone is in it, and in any other that is named.
 const Group = "120363012345678901@g.us"
 
 // LatestRevision is the version that the server's web page gives.
@@ -177,7 +177,7 @@ func (s *Server) answer(query node) []node {
 		for _, p := range s.people {
 			members = append(members, node{Tag: "participant", Attrs: attrs{"jid": p.LID}})
 		}
-		result = node{Tag: "group", Attrs: attrs{"id": strings.TrimSuffix(Group, "@g.us"), "addressing_mode": "lid"}, Content: members}
+		result = node{Tag: "group", Attrs: attrs{"id": query.AttrGetter().JID("to").User, "addressing_mode": "lid"}, Content: members}
 	case "link_code_companion_reg":
 		result = s.linkByCode(asked)
 	case "remove-companion-device":
