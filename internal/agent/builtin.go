@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"pinza/internal/chat"
@@ -61,6 +62,22 @@ type Worker struct {
 // Worker returns a worker for a program that runs outside any turn.
 func (a *Agent) Worker() Worker {
 	return Worker{&run{Agent: a, Turn: Turn{Session: new(session.Session)}}, a.Config.Model}
+}
+
+// WorkerFor returns the worker for `pinza` with these arguments, typed in a
+// shell or a pipeline. It has the model of a skill that declares the same
+// command, so that a report is the same wherever it is first asked for.
+func (a *Agent) WorkerFor(args []string) Worker {
+	w := a.Worker()
+	for _, s := range a.Skills.Catalog().InUse {
+		for _, c := range s.Commands {
+			if s.Model != "" && isBuiltin(c.Run) && slices.Equal(c.Run[1:], args) {
+				w.choice = w.choice.With(s.Model)
+				return w
+			}
+		}
+	}
+	return w
 }
 
 // Window returns the size of the named model, or else of the worker's own.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"pinza/internal/agent"
@@ -51,7 +52,8 @@ func (g *Gateway) runPack(ctx context.Context, req PackRequest, watch func(chat.
 		return report, err
 	}
 	m := chat.Message{From: Target{Agent: req.Agent}.address(), Sender: chat.Caller{ID: "owner", Owner: true}}
-	call := packCall(a, req.Request, agent.Builtin{Message: m, Language: live.Language, Worker: a.Worker(), Emit: watch})
+	worker := a.WorkerFor(append(strings.Fields(req.Command), req.Args...))
+	call := packCall(a, req.Request, agent.Builtin{Message: m, Language: live.Language, Worker: worker, Emit: watch})
 	call.Shell = true
 	report.Result, err = g.packs(live.settings).Run(ctx, call)
 	if told, ok := errors.AsType[lang.Error](err); ok {
