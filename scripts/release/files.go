@@ -39,7 +39,7 @@ func (f files) tarball(modified time.Time) ([]byte, error) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		data := entries[name]
 		header := tar.Header{Name: name, Size: int64(len(data)), Mode: 0o644, ModTime: modified, Uname: "root", Gname: "root", Format: tar.FormatGNU}
-		if dir, base := path.Split(name); base == "" || base == "pinza" && path.Base(dir) != "completions" {
+		if dir, base := path.Split(name); base == "" || base == "pinza" && path.Base(dir) != "completions" { // a folder, or the program
 			header.Mode = 0o755
 		}
 		if err := w.WriteHeader(&header); err != nil {
