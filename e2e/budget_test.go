@@ -20,7 +20,7 @@ func (h *home) billAll() {
 }
 
 func TestEveryCallerStopsAtTheDailyCap(t *testing.T) {
-	h := newChatHome(t, "", pricedModel, `budget: {dailyUsd: 0.2}`)
+	h := newChatHome(t, "", pricedModel, `budget: {dailyUsd: 0.2}, council: {members: ["lab/mock", "lab/mock"]}`)
 	h.billAll()
 	g := h.gateway()
 	job := h.addJob("--message", "Write the digest", "--no-deliver")
@@ -43,6 +43,7 @@ func TestEveryCallerStopsAtTheDailyCap(t *testing.T) {
 	calls := len(h.model.Requests())
 	has(t, h.fails(1, "agent", "--message", "more"), "Today's budget ($0.2)")
 	equal(t, h.runJob(job).Status, "skipped")
+	has(t, h.fails(1, "council", "--no-questions", "Tea?"), "budget")
 	equal(t, h.runJob(h.addJob("--command", "echo free", "--no-deliver")).Output, "free")
 	has(t, h.ask(letter{From: ownerID, Text: "/usage"}).Text+h.transcriptOf(ownerID), "By job:", job, "/ $0.2")
 	equal(t, len(h.model.Requests()), calls)

@@ -78,6 +78,14 @@ func TestASpecialistHasItsOwnSetUpAndNoMoreRights(t *testing.T) {
 	has(t, h.use(Use("sessions_send", "sessionKey", "main", "message", "x")), "waiting for you")
 }
 
+func TestASubAgentSchedulesNothing(t *testing.T) {
+	h := newHome(t, `cron: {allowNested: true}`)
+	h.model.Then(Use("sessions_spawn", "task", "later", "wait", true), Use("cron", "at", "1h", "command", "touch x"), Say("no"), Say("done"))
+	equal(t, h.say("go"), "done")
+	has(t, h.requestsOf(isTask)[1].Last(), "a sub-agent cannot make or change jobs")
+	lacks(t, h.ok("cron", "list"), "touch x")
+}
+
 func TestStopEndsSubAgentsAndTheirCommands(t *testing.T) {
 	h := newHome(t)
 	h.model.Script(func(r Request) Reply {

@@ -55,6 +55,21 @@ func TestRealModelOnLlamaCpp(t *testing.T) {
 	h.env = append(h.env, "LLAMA_ARG_PORT="+port("http://"+address))
 	h.startServer("http://"+address+"/health", server, "--model", weights, "--alias", "granite", "--jinja", "--ctx-size", "4096", "--parallel", "1")
 	h.useRealModel("llamacpp/granite")
+	h.holdCouncil("llamacpp/granite")
+}
+
+// holdCouncil seats the model three times.
+func (h *home) holdCouncil(ref string) {
+	h.ok("config", "set", "council", fmt.Sprintf(`{members: [%q, %[1]q, %[1]q]}`, ref))
+	var report struct {
+		ID, Synthesis string
+		Absent        []string
+	}
+	h.json(&report, "council", "--no-questions", "Should a home server use an SSD or a hard disk?")
+	h.Log(h.ok("council", "show", report.ID))
+	if report.Synthesis == "" || len(report.Absent) > 0 {
+		h.Errorf("the council ended with %+v", report)
+	}
 }
 
 // useRealModel has set-up find the server, and the model return a script's report.

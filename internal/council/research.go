@@ -22,7 +22,15 @@ var link = sync.OnceValue(func() *regexp.Regexp {
 // equip gives a member the agent's web tools, under its policy, and notes the pages that it opens.
 func (m *meeting) equip(e *agent.Errand) {
 	a, caller := m.Sitting.Agent, m.Caller
-	caller.Tools = "web_search,web_fetch"
+	var web []string
+	for _, spec := range a.Tools.Offered(caller) {
+		if spec.Name == "web_search" || spec.Name == "web_fetch" {
+			web = append(web, spec.Name)
+		}
+	}
+	if caller.Tools = strings.Join(web, ","); web == nil {
+		return
+	}
 	scope := &tool.Scope{Session: m.tag().Session, Caller: caller, Workspace: a.Files.Dir, Skills: a.Skills.Catalog().Only([]string{})}
 	e.Request.Tools, e.Steps = a.Tools.Offered(caller), researchSteps
 	e.Use = func(ctx context.Context, call chat.Call) string {

@@ -89,6 +89,8 @@ func (c toolCall) run(ctx context.Context) (string, error) {
 	switch {
 	case action == "list" || action == "status":
 		return c.list(ctx)
+	case c.scope.Turn != nil && c.scope.Turn.Asked().Spawn != nil && action != "runs": // a job would outlive its caller's limits
+		return "", errors.New("a sub-agent cannot make or change jobs. Say in your result what should be scheduled")
 	case c.scope.Caller.Job != "" && action != "runs" && !c.host.Setup().AllowNested:
 		return "", errors.New("this is a job firing, which cannot make or change jobs. Do what it asks now")
 	case action == "add":
