@@ -15,6 +15,7 @@ const (
 	binarySize = iota
 	startToReady
 	idleMemory
+	idleAnonymous
 	requestSize
 	turnOverhead
 	turnRate
@@ -23,7 +24,7 @@ const (
 	dropped
 )
 
-var figureNames = [...]string{"Binary, MiB", "Start to ready, ms", "Idle RSS, MiB", `Request for "hi", bytes`,
+var figureNames = [...]string{"Binary, MiB", "Start to ready, ms", "Idle RSS, MiB", "Of that, anonymous", `Request for "hi", bytes`,
 	"One turn, median ms", "Turns a second", "CPU a turn, ms", "Of 10 chats, answered once after kill -9", "Of 20 rapid messages, dropped"}
 
 type figures [len(figureNames)]float64
@@ -71,8 +72,10 @@ func measure(s subject, c conditions, first bool) (f figures, err error) {
 	}
 	f[requestSize] = float64(r.model.lastSize.Load())
 	time.Sleep(time.Second)
-	if f[idleMemory], err = r.residentMiB(); err != nil {
-		return f, err
+	for figure, field := range map[int]string{idleMemory: "VmRSS:", idleAnonymous: "RssAnon:"} {
+		if f[figure], err = r.memoryMiB(field); err != nil {
+			return f, err
+		}
 	}
 	if err := s.turn(r, 1, c.message); err != nil { // what loads on first use does so now
 		return f, err

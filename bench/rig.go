@@ -134,8 +134,8 @@ func (r *rig) procFields(name, marker string) ([]string, error) {
 	return strings.Fields(string(data[strings.LastIndex(string(data), marker)+1:])), err
 }
 
-func (r *rig) residentMiB() (float64, error) {
-	fields, err := r.procFields("status", "VmRSS:")
+func (r *rig) memoryMiB(field string) (float64, error) {
+	fields, err := r.procFields("status", field)
 	if err != nil {
 		return 0, err
 	}
