@@ -109,6 +109,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	root.AddCommand(a.upkeepCommands()...)
 	a.addPacks(root)
+	arrangeHelp(root)
 	return root
 }
 

@@ -122,7 +122,7 @@ func (c Calendar) Commands() pack.Set {
 			{Name: "hoy", Alias: "today", Switch: true, Help: "only today"},
 			{Name: "fecha", Alias: "date", Help: "only this day: 2027-01-31, 31/1, a weekday or tomorrow"},
 			{Name: "type", Help: "only challenge, cup, prerelease or league"},
-			{Name: "days", Help: "how many days to list (default 7)"},
+			{Name: "days", Help: "the `number` of days to list (default 7)"},
 		}},
 		{Name: "events fetch", Help: "Fetch the events now", Access: pack.Anyone, Run: c.with((*job).fetchNow)},
 		{Name: "events lookup", Args: "NAME...", Help: "Show a shop's address, map and next events", Access: pack.Anyone, Run: c.with((*job).lookup)},

@@ -46,7 +46,7 @@ func (d Desk) Commands() pack.Set {
 		command("report", "Give a balanced digest of the news", (*job).report),
 		command("fetch", "Fetch an edition's headlines now", (*job).fetchNow, source),
 		command("headlines", "List the headlines", (*job).listHeadlines, source, all),
-		command("articles", "Give the full text of the main stories", (*job).articles, source, pack.Flag{Name: "limit", Help: "how many (default 10)"}),
+		command("articles", "Give the full text of the main stories", (*job).articles, source, pack.Flag{Name: "limit", Help: "the `number` of articles (default 10)"}),
 		command("check", "Try every route of every source, and say which work", (*job).check, source),
 	}
 }
