@@ -69,7 +69,7 @@ func Toolchains(path []string) (dirs []string) {
 			root != filepath.Join(home, ".local") && (exists(root+"/lib") || exists(root+"/libexec")) {
 			dir = root
 		}
-		if !disk.Within(dir, home) && !Within(systemFolders, dir) && !Within(dirs, dir) {
+		if !disk.Within(dir, home) && (!Within(systemFolders, dir) || Within(homeInOpt(), dir)) && !Within(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -88,9 +88,18 @@ func below(dir, path string) bool {
 	return len(path) > len(dir) && strings.HasPrefix(path, dir) && (dir == "/" || path[len(dir)] == '/')
 }
 
+// homeInOpt returns a home that lies among the system's programs, as a service's
+// may, and that would be open along with them.
+func homeInOpt() []string {
+	if home := disk.Real(disk.Abs("/", "~")); below("/opt", home) {
+		return []string{home}
+	}
+	return nil
+}
+
 // closed returns the closed paths that the user's own rights would reach.
 func (p Policy) closed() []string {
-	return slices.DeleteFunc(slices.Clone(p.Closed), func(path string) bool {
+	return slices.DeleteFunc(slices.Concat(p.Closed, homeInOpt()), func(path string) bool {
 		return unix.Access(path, unix.R_OK) != nil && (Within(systemFolders, path) || !Within(p.Write, path))
 	})
 }
@@ -118,7 +127,8 @@ func (p Policy) Reaches(path string, write bool) bool {
 	if !write {
 		open = slices.Concat(open, p.Read, systemFolders, []string{"/proc"})
 	}
+	closed := slices.Concat(p.Closed, homeInOpt())
 	return slices.ContainsFunc(open, func(dir string) bool {
-		return Within([]string{dir}, path) && !slices.ContainsFunc(p.Closed, func(c string) bool { return below(dir, c) && Within([]string{c}, path) })
+		return Within([]string{dir}, path) && !slices.ContainsFunc(closed, func(c string) bool { return below(dir, c) && Within([]string{c}, path) })
 	})
 }
