@@ -148,7 +148,7 @@ func printJobs(jobs []schedule.Entry) {
 	}
 	t := table{{"ID", "NAME", "SCHEDULE", "NEXT", "LAST"}}
 	for _, e := range jobs {
-		next := e.Next.Local().Format(time.DateTime)
+		next := e.Next.Local().Format(time.DateTime + " MST") // the schedule beside it may be in another zone
 		if !e.Enabled {
 			next = "disabled"
 		} else if e.Next.IsZero() {

@@ -140,7 +140,7 @@ func (a attempt) ownCommand(ctx context.Context) (result schedule.Result, err er
 	sh := shell.Shell{Config: s.settingsOf(a.agent.ID).Tools.Exec, Env: s.doc.Env.All(), Processes: &a.processes, Bin: a.scriptBin}
 	sh.Env["PINZA_STATE_DIR"], sh.Env["PINZA_JOB"] = string(a.state), a.Job.ID
 	dir := disk.Abs(a.agent.Files.Dir, a.Payload.Dir)
-	if result.Text, err = sh.RunOwn(ctx, a.mark(a.Work), a.Payload.Argv, dir, a.Limit()); errors.Is(err, shell.ErrTimeout) {
+	if result.Text, err = sh.RunOwn(ctx, a.mark(a.Work), findingPinza(a.Payload.Argv), dir, a.Limit()); errors.Is(err, shell.ErrTimeout) {
 		return result, schedule.ErrTimeout
 	} else if err != nil || a.Delivery.Targets() == nil {
 		return result, err
@@ -158,6 +158,15 @@ func (a attempt) ownCommand(ctx context.Context) (result schedule.Result, err er
 		}
 	}
 	return result, nil
+}
+
+// findingPinza puts Pinza's names back on the PATH that a login shell sets anew,
+// where `openclaw` would be the old program.
+func findingPinza(argv []string) []string {
+	if n := len(argv); n > 2 && argv[n-2] == "-lc" && strings.HasSuffix(argv[n-3], "sh") {
+		return append(argv[:n-1:n-1], `PATH="$PINZA_STATE_DIR/bin:$PATH"; `+argv[n-1])
+	}
+	return argv
 }
 
 func (a attempt) attach(ctx context.Context, dir, source string) (_ chat.Attachment, err error) {

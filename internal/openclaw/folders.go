@@ -71,8 +71,8 @@ func (im *Import) copyNamed(ctx context.Context) error {
 				im.Report.Notef(Left, "If a script needs files from there, copy them to "+im.to(name)+".", "The rest of %s, which a path that was mended led into.", im.from(name))
 				continue
 			}
-			im.Report.Notef(ToDo, "If a skill or an agent needs it, move it into the workspace.",
-				"%s came over since something names it. Your jobs can use it there, but sandboxed commands cannot.", im.to(name))
+			im.Report.Notef(ToDo, "If a skill needs it: `pinza skills grant NAME --read "+im.to(name)+"`.",
+				"%s came over since something names it. Your jobs can use it there, and it is closed to sandboxed commands.", im.to(name))
 			if err := im.copyTree(ctx, name, name); err != nil {
 				return err
 			}

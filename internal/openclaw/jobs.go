@@ -112,9 +112,6 @@ func (im *Import) payload(j *job) schedule.Payload {
 	} else if p.Tools != nil && len(p.Tools) == 0 {
 		p.Tools = []string{"none"} // to Pinza an empty list is all of them
 	}
-	if len(p.Argv) == 3 && p.Argv[1] == "-lc" { // a login shell sets PATH anew, and would find the old program
-		p.Argv[2] = `PATH="$PINZA_STATE_DIR/bin:$PATH"; ` + p.Argv[2]
-	}
 	if j.Payload.Input != "" {
 		p.Argv = append([]string{"sh", "-c", `printf %s "$0" | "$@"`, j.Payload.Input}, p.Argv...)
 	}

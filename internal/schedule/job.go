@@ -111,7 +111,7 @@ func ShellLine(line string) Payload { return Payload{Kind: Command, Argv: []stri
 
 // Line returns a command as a shell would take it.
 func (p Payload) Line() string {
-	if len(p.Argv) == 3 && p.Argv[0] == "sh" && p.Argv[1] == "-c" {
+	if len(p.Argv) == 3 && p.Argv[0] == "sh" && (p.Argv[1] == "-c" || p.Argv[1] == "-lc") {
 		return p.Argv[2]
 	}
 	quoted := make([]string, len(p.Argv))
