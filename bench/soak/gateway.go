@@ -23,6 +23,7 @@ const config = `{
 	channels: { telegram: { botToken: %q, apiRoot: %[2]q, dmPolicy: "open", allowFrom: ["*"], replyToMode: "first", rateLimit: false } },
 	commands: { ownerAllowFrom: ["telegram:1"%[4]s] },
 	session: { dmScope: "per-channel-peer" },
+	memory: { episodes: { enabled: %[5]t } },
 	audit: { enabled: false },
 	cron: { jobs: {
 		command: { every: "2s", run: "echo report $(date +%%s%%N)", retries: 3, to: "owner" },
@@ -56,7 +57,7 @@ func startGateway(o options, home, services string) (*gateway, error) {
 	for chat := 4; chat <= o.sessions; chat += 4 { // the other half of Telegram's are guests
 		fmt.Fprintf(&owners, `, "telegram:%d"`, chat)
 	}
-	text, memories := fmt.Appendf(nil, config, free.Addr().(*net.TCPAddr).Port, services, botToken, &owners), filepath.Join(home, "past.jsonl")
+	text, memories := fmt.Appendf(nil, config, free.Addr().(*net.TCPAddr).Port, services, botToken, &owners, o.episodes), filepath.Join(home, "past.jsonl")
 	if err := errors.Join(free.Close(), os.WriteFile(filepath.Join(home, "pinza.json"), text, 0o600), os.WriteFile(memories, past(), 0o600)); err != nil {
 		return nil, err
 	}

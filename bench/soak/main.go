@@ -34,6 +34,7 @@ type options struct {
 	binary, encoder        string
 	turns, sessions, kills int
 	faults                 float64
+	episodes               bool
 }
 
 func main() {
@@ -44,6 +45,7 @@ func main() {
 	flag.IntVar(&o.sessions, "sessions", 500, "how many sessions")
 	flag.IntVar(&o.kills, "kills", 8, "how often the gateway is killed in each round of the first third")
 	flag.Float64Var(&o.faults, "faults", 0.015, "the share of model calls and sends that fail")
+	flag.BoolVar(&o.episodes, "episodes", true, "keep every line as a memory, as Pinza does by default; their index grows with them")
 	flag.Parse()
 	if o.sessions < 2 || o.turns < o.sessions*turnsPerRound {
 		log.Fatalf("a run needs two sessions, and %d turns for each", turnsPerRound)
@@ -92,7 +94,7 @@ func run(o options, home string, out io.Writer) (err error) {
 			calm = append(calm, m)
 		}
 	}
-	err = errors.Join(s.audit(), levelOff(out, calm, o.turns))
+	err = errors.Join(s.audit(), o.levelOff(out, calm))
 	s.events.print(out)
 	return err
 }

@@ -15,11 +15,16 @@ import (
 )
 
 // gauges are what is measured of a round. Each has levelled off if it grew by
-// no more than a quarter, and its slack, from one late stretch of rounds to the next.
+// no more than its slack from one late stretch of rounds to the next. Goroutines
+// and descriptors swing with the connections that are kept open.
 var gauges = [...]struct {
 	name  string
 	slack float64
-}{{"anonymous MiB", 4}, {"goroutines", 10}, {"descriptors", 10}, {"CPU ms a turn", 0}, {"median ms", unjudged}}
+}{{"anonymous MiB", 5}, {"goroutines", 60}, {"descriptors", 30}, {"CPU ms a turn", 1}, {"median ms", unjudged}}
+
+// indexMiB is what the two memories of a turn add to the index of memories:
+// docs/memory.md has 450 MiB for a million. That alone may go on growing.
+const indexMiB = 2 * 450.0 / 1e6
 
 // unjudged marks the wall clock, which also measures what else the machine does.
 const unjudged = -1
@@ -79,9 +84,9 @@ func (m sample) print(out io.Writer, turns int64, kills int) {
 
 // levelOff compares the middle third of a process's rounds with the last. The
 // first is left out, since caches are still filling.
-func levelOff(out io.Writer, rounds []sample, turns int) (err error) {
+func (o options) levelOff(out io.Writer, rounds []sample) (err error) {
 	third := len(rounds) / 3
-	if third < 3 || turns < 10_000 {
+	if third < 3 || o.turns < 10_000 {
 		fmt.Fprintln(out, "\nThe run is too short to tell what levels off.")
 		return nil
 	}
@@ -91,7 +96,13 @@ func levelOff(out io.Writer, rounds []sample, turns int) (err error) {
 			return slices.SortedFunc(slices.Values(rounds), func(a, b sample) int { return int(1000 * (a[i] - b[i])) })[third/2][i]
 		}
 		middle, last := median(rounds[len(rounds)-2*third:][:third]), median(rounds[len(rounds)-third:])
-		if fmt.Fprintf(out, "%-14s %8.1f %8.1f\n", g.name, middle, last); g.slack != unjudged && last > middle*1.25+g.slack {
+		fmt.Fprintf(out, "%-14s %8.1f %8.1f", g.name, middle, last)
+		if i == 0 && o.episodes {
+			index := indexMiB * float64(third*o.sessions*turnsPerRound)
+			fmt.Fprintf(out, "   the index of memories may grow by %.1f", index)
+			g.slack += index
+		}
+		if fmt.Fprintln(out); g.slack != unjudged && last > middle+g.slack {
 			err = errors.Join(err, fmt.Errorf("%s did not level off", g.name))
 		}
 	}
