@@ -191,6 +191,18 @@ func TestWatchdogReportsADeadModelServerAndRunsFixes(t *testing.T) {
 	has(t, h.fails(1, "config", "set", "watchdog.checks.both", `{tcp: "a:1", command: "true"}`), "one of http, tcp and command")
 }
 
+func TestWatchdogFallsQuietAboutACheckThatFlaps(t *testing.T) {
+	h := newHome(t, `watchdog: {notify: {command: "cat >> ~/alerts"}, checks: {script: {command: "test ! -e ~/broken"}}}`)
+	h.gateway()
+	for range 6 {
+		h.write("broken", "")
+		equal(t, h.pass(), "2:script")
+		must(t, os.Remove(h.path("broken")))
+		equal(t, h.pass(), "")
+	}
+	equal(t, alerts(h.read("alerts")), "⚠️✅⚠️✅⚠️✅⚠️")
+}
+
 func TestWatchdogSeesStoresAndTheOutbox(t *testing.T) {
 	dead := unusedAddress(t)
 	h := newChatHome(t, "", fmt.Sprintf(`postgres: {url: "postgres://pinza:sesame-sesame@%s/db"}, memory: {chroma: {url: "http://%[1]s"}},

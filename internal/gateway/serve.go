@@ -40,7 +40,8 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	if err != nil {
 		return errors.Join(err, g.Close(ctx))
 	}
-	g.noteRun(o, false)
+	var noted sync.WaitGroup // it waits for the disk
+	noted.Go(func() { g.noteRun(o, false) })
 	g.dispatcher.Resume()
 	if err := g.crew.Resume(ctx); err != nil {
 		g.log.Error("sub-agents could not be resumed", "error", err)
@@ -60,6 +61,7 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	if err = context.Cause(ctx); !errors.As(err, new(*net.OpError)) {
 		err = nil // asked to stop
 	}
+	noted.Wait()
 	g.noteRun(o, err == nil)
 	g.log.Info("gateway stopping", "pending", g.dispatcher.Pending())
 	grace, cancelGrace := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)

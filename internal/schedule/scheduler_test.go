@@ -297,3 +297,22 @@ func TestAnIdleDayOfHeartbeatsIsOneRecord(t *testing.T) {
 		r.expectRuns("skipped ×48")
 	})
 }
+
+func TestASchedulerThatCannotWorkIsStalledUntilRestarted(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		stalled := func(after time.Duration) []string {
+			time.Sleep(after)
+			h, err := r.Health(context.Background())
+			r.must(err)
+			return []string{fmt.Sprint(h.Stalled)}
+		}
+		r.Start()
+		r.add(When{Every: "30d"})
+		r.expect(stalled(24*time.Hour), "false") // sleeping is no stall
+		r.stopLoop()
+		r.expect(stalled(4*glance), "true")
+		r.Restart()
+		r.expect(stalled(30*24*time.Hour), "false")
+		r.expectRuns("ok")
+	})
+}
