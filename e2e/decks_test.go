@@ -133,18 +133,18 @@ func (s *season) play(id string, age int) {
 }
 
 func (s *season) playInJapan(number, age int) {
-	page := `<table class="data-table"><tr><th>#`
+	var rows strings.Builder
 	for place := 1; place <= 16; place++ {
 		deck, tally := s.enter(s.japan, age)
 		tally.finish(place)
 		icons := strings.Fields(deck)
 		s.random.Shuffle(len(icons), func(i, j int) { icons[i], icons[j] = icons[j], icons[i] })
-		page += fmt.Sprintf("<tr><td>%d<td>name<td>", place)
+		fmt.Fprintf(&rows, "<tr><td>%d<td>name<td>", place)
 		for _, icon := range icons {
-			page += "<img class=pokemon alt=" + icon + ">"
+			fmt.Fprintf(&rows, "<img class=pokemon alt=%s>", icon)
 		}
 	}
-	s.serve(fmt.Sprint("/tournaments/jp/", number), page)
+	s.serve(fmt.Sprint("/tournaments/jp/", number), `<table class="data-table"><tr><th>#`+rows.String())
 }
 
 func decksAt(s *site) string {

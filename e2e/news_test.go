@@ -13,12 +13,12 @@ import (
 
 // rss is a feed of recent headlines, whose links end in their place in it.
 func rss(host string, titles ...string) string {
-	feed := "<rss><channel>"
+	var items strings.Builder
 	for i, title := range titles {
-		feed += fmt.Sprintf("<item><title>%s</title><link>%s/%d?utm_source=rss</link><pubDate>%s</pubDate></item>",
+		fmt.Fprintf(&items, "<item><title>%s</title><link>%s/%d?utm_source=rss</link><pubDate>%s</pubDate></item>",
 			title, host, i, time.Now().Add(-time.Duration(i+1)*time.Minute).Format(time.RFC1123Z))
 	}
-	return feed + "</channel></rss>"
+	return "<rss><channel>" + items.String() + "</channel></rss>"
 }
 
 // middayZone is one in which no window of a day ends during a test.
@@ -172,12 +172,13 @@ func TestArticlesComeFromTheFeedOrFromTheirPages(t *testing.T) {
 		"france24-observers-article-2019": "protests in Tapachula", "guardian-article-2024": "rose to 10 on Saturday",
 		"reuters-article-2024": "An Israeli tank crew", "tomshardware-article": "RTX 3060 Ti listings",
 	}
-	feed := fmt.Sprintf(`<rss><item><title>inside</title><link>%s</link></item>
+	var feed strings.Builder
+	fmt.Fprintf(&feed, `<rss><item><title>inside</title><link>%s</link></item>
 		<item><title>whole</title><link>%s/unvisited</link><content:encoded>&lt;p&gt;One.&lt;p&gt;Two.</content:encoded></item>`, private.serve("/", "secret"), s.URL)
 	for name := range wants {
-		feed += fmt.Sprintf("<item><title>%s</title><link>%s</link></item>", name, s.replay(t, "/"+name, "pages/"+name+".html"))
+		fmt.Fprintf(&feed, "<item><title>%s</title><link>%s</link></item>", name, s.replay(t, "/"+name, "pages/"+name+".html"))
 	}
-	h := newHome(t, `browser: {enabled: false}`, edition("mine", "", source("Paper", "feed", s.serve("/feed", feed))))
+	h := newHome(t, `browser: {enabled: false}`, edition("mine", "", source("Paper", "feed", s.serve("/feed", feed.String()))))
 	var report struct{ Articles []headline }
 	h.json(&report, "news", "articles", "mine")
 	equal(t, len(report.Articles), 10)
