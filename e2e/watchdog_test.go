@@ -208,9 +208,10 @@ func TestWatchdogSeesStoresAndTheOutbox(t *testing.T) {
 	h := newChatHome(t, "", fmt.Sprintf(`postgres: {url: "postgres://pinza:sesame-sesame@%s/db"}, memory: {chroma: {url: "http://%[1]s"}},
 		watchdog: {stallSeconds: 1, maxRepairs: 0, notify: {command: "cat >> ~/alerts"}}`, dead))
 	h.tg.Intercept(func(c telegramtest.Call) *telegramtest.Fault {
-		if c.Method == "sendMessage" {
+		switch c.Method {
+		case "sendMessage":
 			return &telegramtest.Fault{Code: http.StatusBadGateway, Description: "Bad Gateway"}
-		} else if c.Method == "getUpdates" {
+		case "getUpdates":
 			c.Params["timeout"] = json.Number("0") // so that the channel keeps making progress
 		}
 		return nil

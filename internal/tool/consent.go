@@ -71,8 +71,8 @@ var (
 // Replacing returns the need for a file of instructions to get new content.
 func Replacing(path, old, content string) *Need {
 	shown := path
-	for _, change := range filetree.Compare(filetree.Tree{"": {Data: []byte(old)}}, filetree.Tree{"": {Data: []byte(content)}}) {
-		_, hunks, _ := strings.Cut(change.Diff, "\n@@")
+	if changes := filetree.Compare(filetree.Tree{"": {Data: []byte(old)}}, filetree.Tree{"": {Data: []byte(content)}}); len(changes) > 0 {
+		_, hunks, _ := strings.Cut(changes[0].Diff, "\n@@")
 		shown += "\n@@" + hunks
 	}
 	return &Need{Shown: shown, Why: changesInstructions, Seal: content, Call: chat.NewCall("write", map[string]string{"path": path, "content": content})}

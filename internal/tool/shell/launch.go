@@ -83,7 +83,7 @@ func (s Shell) start(scope *tool.Scope, l *launch) (*process, error) {
 	}
 	p, err := s.Processes.start(scope.Session, l, cmd, walls.Method, watch)
 	if err != nil {
-		watch(true)
+		_, _ = watch(true) // nothing ran
 	}
 	return p, err
 }

@@ -46,7 +46,7 @@ func (ps *Processes) vacate(p *process, cell sandbox.Cell, watch tool.Watch, kil
 			}
 		}
 		cell.Close()
-		watch(true)
+		_, _ = watch(true) // changes are held back, and the turn that could ask about them is over
 		ps.mu.Lock()
 		defer ps.mu.Unlock()
 		ps.left = slices.DeleteFunc(ps.left, func(other *leftovers) bool { return other == l })

@@ -1,7 +1,7 @@
 import { call, insist } from "../api.js";
 import { add, fill, h } from "../dom.js";
 import { graph } from "../graph.js";
-import { badge, button, card, confirm, dialog, empty, facts, field, form, item, list, pageSize, paged, select, tabs, toast } from "../ui.js";
+import { badge, button, confirm, dialog, empty, facts, field, form, item, list, pageSize, paged, select, tabs, toast } from "../ui.js";
 import { dotted, t, when } from "../words.js";
 
 /** @import { Memory, Page } from "../../types.js" */
