@@ -2,7 +2,6 @@ package shell
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -42,6 +41,7 @@ type process struct {
 	started        time.Time
 	pid            int
 	stdin          *os.File // nil unless started in the background
+	pipes          []*pipe  // of its stdout and its stderr
 	output, stdout output
 
 	killed sync.Once
@@ -59,9 +59,19 @@ func (ps *Processes) start(session string, l *launch, cmd *exec.Cmd, method sand
 		return nil, fmt.Errorf("%d commands are running already; kill some with process", MaxProcesses)
 	}
 	p := &process{session: session, launch: l, started: time.Now(), done: make(chan struct{}), reason: make(chan string, 1)}
-	cmd.Stdout, cmd.Stderr = io.MultiWriter(&p.output, &p.stdout), &p.output
-	cmd.SysProcAttr = ownSession()
-	cmd.WaitDelay = 200 * time.Millisecond // a daemon that it starts may hold the pipes for good
+	defer func() {
+		if err != nil {
+			drain(p.pipes...)
+		}
+	}()
+	for _, to := range []io.Writer{io.MultiWriter(&p.output, &p.stdout), &p.output} {
+		pipe, err := newPipe(to)
+		if err != nil {
+			return nil, err
+		}
+		p.pipes = append(p.pipes, pipe)
+	}
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = p.pipes[0].w, p.pipes[1].w, ownSession()
 	if l.interactive {
 		r, w, err := os.Pipe()
 		if err != nil {
@@ -100,12 +110,13 @@ func (p *process) wait(cmd *exec.Cmd) (killed bool) {
 	timer := time.AfterFunc(p.launch.timeout, func() { p.kill("timed out after " + p.launch.timeout.String()) })
 	err := cmd.Wait()
 	timer.Stop()
+	drain(p.pipes...)
 	_ = p.stdin.Close()
 	select {
 	case p.status = <-p.reason:
 		p.failed, killed = true, true
 	default:
-		p.status, p.failed = cmd.ProcessState.String(), err != nil && !errors.Is(err, exec.ErrWaitDelay)
+		p.status, p.failed = cmd.ProcessState.String(), err != nil
 	}
 	return killed
 }
