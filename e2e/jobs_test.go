@@ -146,10 +146,10 @@ metadata: {pinza: {commands: {find: {run: [echo, "at {name}"], params: {name: {t
 		equal(t, len(h.model.Requests()), before)
 	})
 	t.Run("a failure alerts once", func(t *testing.T) {
-		id := h.addJob("--command", "echo half; echo disk on fire >&2; exit 3", "--to", group)
+		id := h.addJob("--command", "echo half; echo disk on fire >&2; sleep 0.05; echo more; exit 3", "--to", group)
 		h.runJob(id)
 		run := h.runJob(id)
-		equal(t, run.Status+" "+run.Delivery+" "+run.Output, "error none half")
+		equal(t, run.Status+" "+run.Delivery+" "+run.Output, "error none half\nmore")
 		h.ask(letter{From: ownerID, Text: "/whoami"}) // after any alert
 		has(t, h.transcriptOf(ownerID), "exit status 3: disk on fire")
 		equal(t, alerts(), 1)

@@ -47,6 +47,7 @@ var order = strings.Fields(`
 	session
 	embed
 	browser
+	feed
 	fetch
 	media
 	export

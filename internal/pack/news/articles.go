@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"pinza/internal/feed"
 	"pinza/internal/fetch"
 	"pinza/internal/lang"
 	"pinza/internal/pack"
-	"pinza/internal/pack/news/feed"
 	"pinza/internal/store"
 	"pinza/internal/text"
 )

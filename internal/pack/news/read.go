@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"pinza/internal/browser"
+	"pinza/internal/feed"
 	"pinza/internal/fetch"
 	"pinza/internal/pack"
-	"pinza/internal/pack/news/feed"
 )
 
 const (

@@ -22,9 +22,9 @@ import (
 
 	"pinza/internal/config"
 	"pinza/internal/disk"
+	"pinza/internal/feed"
 	"pinza/internal/lang"
 	"pinza/internal/pack"
-	"pinza/internal/pack/news/feed"
 	"pinza/internal/text"
 	"pinza/internal/tool"
 )

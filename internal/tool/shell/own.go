@@ -3,7 +3,6 @@ package shell
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"pinza/internal/text"
 	"pinza/internal/tool"
 )
 
@@ -40,7 +38,7 @@ func (s Shell) RunOwn(ctx context.Context, mark string, argv []string, dir strin
 	defer context.AfterFunc(ctx, func() { p.kill("stopped") })()
 	<-p.done
 	stdout = strings.ToValidUTF8(strings.TrimRight(p.stdout.all(), " \t\r\n"), "\ufffd")
-	switch last := strings.TrimSpace(text.Tail(p.output.all(), 2000)); {
+	switch {
 	case p.failed && ctx.Err() != nil:
 		KillMarked(mark)
 		return stdout, context.Cause(ctx)
@@ -48,7 +46,7 @@ func (s Shell) RunOwn(ctx context.Context, mark string, argv []string, dir strin
 		KillMarked(mark)
 		return stdout, ErrTimeout
 	case p.failed:
-		return stdout, errors.New(strings.TrimSuffix(p.status+": "+text.Line(last[strings.LastIndex(last, "\n")+1:], 200), ": "))
+		return stdout, p.failure()
 	case len(stdout) > MaxReplyBytes:
 		return stdout, fmt.Errorf("it printed more than %d bytes", MaxReplyBytes)
 	}

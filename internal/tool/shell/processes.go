@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"pinza/internal/sandbox"
+	"pinza/internal/text"
 	"pinza/internal/tool"
 )
 
@@ -36,13 +38,13 @@ type Processes struct {
 }
 
 type process struct {
-	id, session    string
-	launch         *launch
-	started        time.Time
-	pid            int
-	stdin          *os.File // nil unless started in the background
-	pipes          []*pipe  // of its stdout and its stderr
-	output, stdout output
+	id, session            string
+	launch                 *launch
+	started                time.Time
+	pid                    int
+	stdin                  *os.File // nil unless started in the background
+	pipes                  []*pipe  // of its stdout and its stderr
+	output, stdout, stderr output
 
 	killed sync.Once
 	reason chan string // why it was killed, if it was
@@ -64,7 +66,7 @@ func (ps *Processes) start(session string, l *launch, cmd *exec.Cmd, method sand
 			drain(p.pipes...)
 		}
 	}()
-	for _, to := range []io.Writer{io.MultiWriter(&p.output, &p.stdout), &p.output} {
+	for _, to := range []io.Writer{io.MultiWriter(&p.output, &p.stdout), io.MultiWriter(&p.output, &p.stderr)} {
 		pipe, err := newPipe(to)
 		if err != nil {
 			return nil, err
@@ -119,6 +121,13 @@ func (p *process) wait(cmd *exec.Cmd) (killed bool) {
 		p.status, p.failed = cmd.ProcessState.String(), err != nil
 	}
 	return killed
+}
+
+// failure gives the last line of stderr or, if that is empty, of stdout. The two
+// pipes are read in no fixed order, so the last line of both could be either's.
+func (p *process) failure() error {
+	end := strings.TrimSpace(text.Tail(cmp.Or(strings.TrimSpace(p.stderr.all()), p.stdout.all()), 2000))
+	return errors.New(strings.TrimSuffix(p.status+": "+text.Line(end[strings.LastIndex(end, "\n")+1:], 200), ": "))
 }
 
 func (p *process) finished() bool {

@@ -12,7 +12,6 @@ import (
 
 	"pinza/internal/config"
 	"pinza/internal/disk"
-	"pinza/internal/text"
 	"pinza/internal/tool"
 )
 
@@ -44,7 +43,7 @@ func (s Shell) Run(ctx context.Context, scope *tool.Scope, program Program) (std
 	case <-p.done:
 	}
 	stdout = strings.TrimRight(p.stdout.all(), " \t\r\n")
-	switch last := strings.TrimSpace(text.Tail(p.output.all(), 2000)); {
+	switch {
 	case strings.HasPrefix(p.status, ErrTimeout.Error()):
 		return "", ErrTimeout
 	case (p.failed || stdout == "") && s.denial(p) != nil:
@@ -52,7 +51,7 @@ func (s Shell) Run(ctx context.Context, scope *tool.Scope, program Program) (std
 	case p.failed && p.keptFromDeleting():
 		return "", l.need(keptFromDeleting)
 	case p.failed:
-		return "", errors.New(strings.TrimSuffix(p.status+": "+text.Line(last[strings.LastIndex(last, "\n")+1:], 200), ": "))
+		return "", p.failure()
 	case len(stdout) > MaxReplyBytes:
 		return "", fmt.Errorf("it printed more than %d bytes", MaxReplyBytes)
 	}

@@ -16,7 +16,7 @@ import (
 var base = &url.URL{Scheme: "https", Host: "paper.example", Path: "/rss/all.xml"}
 
 func sample(t *testing.T, name string) []byte {
-	data, err := os.ReadFile(filepath.Join("../../../../../shared/data/services", name))
+	data, err := os.ReadFile(filepath.Join("../../../shared/data/services", name))
 	if err != nil {
 		t.Skipf("this test needs the outside data: %v", err)
 	}
