@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"pinza/internal/tool"
 )
 
 // startServer runs a model server until the test ends, and waits for it.
@@ -67,7 +69,7 @@ func (h *home) holdCouncil(ref string) {
 	}
 	h.json(&report, "council", "--no-questions", "Should a home server use an SSD or a hard disk?")
 	h.Log(h.ok("council", "show", report.ID))
-	if report.Synthesis == "" || len(report.Absent) > 0 {
+	if !strings.Contains(report.Synthesis, "SSD") || tool.HasOutside(report.Synthesis) || len(report.Absent) > 0 {
 		h.Errorf("the council ended with %+v", report)
 	}
 }

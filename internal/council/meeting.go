@@ -137,6 +137,7 @@ func (m *meeting) ask(ctx context.Context, ref string, tools bool, prompt func(r
 		}
 		result, err = errand.Run(ctx, models)
 	}
+	result.Text = unmarked(result.Text)
 	if e, ok := errors.AsType[*model.Error](err); ok {
 		err = errors.New(string(e.Kind)) // its detail may quote the server
 	} else if err == nil && strings.TrimSpace(result.Text) == "" {
