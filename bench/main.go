@@ -36,9 +36,14 @@ func main() {
 				continue
 			}
 			f, err := measure(s, c, round == 0)
+			for try := 0; err != nil && try < 2; try++ { // a peer may drop a message
+				log.Printf("%s: %v; taking the round again", s.name, err)
+				f, err = measure(s, c, round == 0)
+			}
 			if err != nil {
 				log.Fatalf("%s: %v", s.name, err)
 			}
+			log.Printf("%s: %.2f", s.name, f)
 			results[i] = append(results[i], f)
 		}
 	}

@@ -48,7 +48,7 @@ func (t *telegram) turn(chat int64, text string) error {
 	select {
 	case <-t.post(chat, text):
 		return nil
-	case <-time.After(patience):
+	case <-time.After(10 * time.Second):
 		return errors.New("a Telegram message got no answer")
 	}
 }

@@ -25,7 +25,7 @@ import (
 // patience bounds every wait. It only ends a test that has hung.
 const patience = 90 * time.Second
 
-// binary is the program under test. PINZA_TEST_RACE builds it with the race detector.
+// binary is the program under test. PINZA_TEST_RACE, a build flag, adds the race detector.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -36,8 +36,8 @@ func TestMain(m *testing.M) {
 	binary = filepath.Join(dir, "pinza")
 	build := exec.Command("go", "build", "-o", binary, "../cmd/pinza")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if os.Getenv("PINZA_TEST_RACE") != "" {
-		build = exec.Command("go", "build", "-race", "-o", binary, "../cmd/pinza")
+	if flag := os.Getenv("PINZA_TEST_RACE"); flag != "" {
+		build = exec.Command("go", "build", "-race", flag, "-o", binary, "../cmd/pinza")
 	}
 	code := 1
 	if out, err := build.CombinedOutput(); err != nil {

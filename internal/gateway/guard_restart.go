@@ -39,7 +39,7 @@ func (g *Gateway) noteRun(o ServeOptions, stopped bool) {
 		_, r.Port, _ = net.SplitHostPort(g.address)
 	}
 	if data, _ := json.Marshal(r); r != readLastRun(g.state) {
-		_ = disk.Write(g.state.Path("gateway.json"), data, 0o600) // likewise
+		_ = disk.Write(g.state.Path("gateway.json"), data, 0o600) // the watchdog can do without it
 	}
 }
 

@@ -55,13 +55,13 @@ func Serve(ctx context.Context, state setup.State, o ServeOptions) error {
 	background.Go(func() { cancel(public.Serve(listener)) })
 	background.Go(func() { g.watchConfig(ctx) })
 	background.Go(func() { g.scout(ctx) })
+	noted.Wait()
 	g.log.Info("gateway ready", "address", "http://"+g.address, "version", Version())
 
 	<-ctx.Done()
 	if err = context.Cause(ctx); !errors.As(err, new(*net.OpError)) {
 		err = nil // asked to stop
 	}
-	noted.Wait()
 	g.noteRun(o, err == nil)
 	g.log.Info("gateway stopping", "pending", g.dispatcher.Pending())
 	grace, cancelGrace := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
