@@ -16,3 +16,6 @@ linters:
 
 formatters:
   enable: [gofmt]
+
+issues:
+  max-same-issues: 0

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"pinza/internal/chat"
 	"pinza/internal/lang"
@@ -44,17 +45,18 @@ func (t *turn) usage(ctx context.Context, _ string) (chat.Reply, error) {
 	for _, total := range totals {
 		own = append(own, model.Share{Name: total.Model, Sum: total.Sum})
 	}
-	report := usageReport.In(t.Language, t.usageLines(own), t.usageLines(today.Models))
+	var report strings.Builder
+	report.WriteString(usageReport.In(t.Language, t.usageLines(own), t.usageLines(today.Models)))
 	for i, shares := range [][]model.Share{today.Agents, today.Skills, today.Jobs} {
 		if len(shares) > 0 {
-			report += "\n\n" + []lang.Phrase{byAgent, bySkill, byJob}[i].In(t.Language) + t.usageLines(shares)
+			report.WriteString("\n\n" + []lang.Phrase{byAgent, bySkill, byJob}[i].In(t.Language) + t.usageLines(shares))
 		}
 	}
 	standings, err := budget.Standings(ctx, limits)
 	for _, s := range standings {
-		report += budgetLine.In(t.Language, cmp.Or(s.Agent, "Pinza"), s)
+		report.WriteString(budgetLine.In(t.Language, cmp.Or(s.Agent, "Pinza"), s))
 	}
-	return chat.Reply{Text: report}, err
+	return chat.Reply{Text: report.String()}, err
 }
 
 func (t *turn) usageLines(shares []model.Share) (s string) {

@@ -38,15 +38,15 @@ func TestCitations(t *testing.T) {
 		"- Rain fell all day [1]\n- Rain fell again today [1]\n[2]":                   "Rain fell all day:A",
 		"- In [2026] nothing is cited\n- Nor is it here":                              "",
 	} {
-		got := ""
+		var got strings.Builder
 		for _, it := range cited(answer, numbered) {
-			got += it.text + ":"
+			got.WriteString(it.text + ":")
 			for _, h := range it.cites {
-				got += h.Source
+				got.WriteString(h.Source)
 			}
 		}
-		if got != want {
-			t.Errorf("%q gave %q, want %q", answer, got, want)
+		if got.String() != want {
+			t.Errorf("%q gave %q, want %q", answer, got.String(), want)
 		}
 	}
 }
