@@ -131,7 +131,7 @@ func (s *Scheduler) resume(ctx context.Context, id int64) (<-chan struct{}, erro
 	if done := s.active[id]; done != nil {
 		return done, nil
 	}
-	r := &run{}
+	r := &run{steps: newLock()}
 	_, err := store.Get(ctx, s.db, append(r.columns(), store.JSON{V: &r.job}, &r.byHand), `SELECT `+runColumns+`, definition, by_hand FROM job_runs WHERE id = ?`, id)
 	if err != nil {
 		return nil, err
@@ -195,7 +195,7 @@ func (s *Scheduler) claimByHand(job, key string) (id int64, own bool, err error)
 		if err != nil || id != 0 && s.abandoned(id) {
 			return err
 		}
-		r := &run{}
+		r := &run{steps: newLock()}
 		if own = true; id != 0 {
 			r.ID, err = insertSkip(tx, &e.Job, now, 1, stillRunning)
 		} else if r, err = begin(tx, e.Job, now, key, true); err != nil {

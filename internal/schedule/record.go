@@ -115,7 +115,7 @@ func unfinished(tx *store.Tx, job string) (id int64, err error) {
 // begin records a run, with the job as it is now: an edit must not change a
 // pipeline under a run that resumes it.
 func begin(tx *store.Tx, job Job, slot time.Time, key string, byHand bool) (r *run, err error) {
-	r = &run{job: job, byHand: byHand, record: record{Job: job.ID, Name: job.Name, Slot: slot, Slots: 1, Started: time.Now(),
+	r = &run{steps: newLock(), job: job, byHand: byHand, record: record{Job: job.ID, Name: job.Name, Slot: slot, Slots: 1, Started: time.Now(),
 		Outcome: Outcome{Status: Running, Delivery: Unasked}}}
 	r.ID, err = tx.Insert(`INSERT INTO job_runs (job, name, origin, key, by_hand, definition, slot, started_at, status) VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?, 'running')`,
 		job.ID, job.Name, string(job.Origin), key, byHand, store.JSON{V: &job}, slot.UnixMilli(), r.Started.UnixMilli())

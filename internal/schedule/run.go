@@ -35,7 +35,7 @@ type run struct {
 	byHand bool
 	passOn chan struct{} // of a catch-up: closed when the next may start
 
-	steps   sync.Mutex // guards Steps and routine, and orders their commits
+	steps   lock // guards Steps and routine, and orders their commits
 	routine bool
 }
 

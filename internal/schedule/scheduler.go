@@ -85,10 +85,10 @@ type Scheduler struct {
 	wake    chan struct{}
 	seats   func() chan struct{} // one is held by each attempt
 
-	declaring sync.Mutex
+	declaring lock
 	declared  *Setup // the one whose jobs are in the database
 
-	mu       sync.Mutex
+	mu       lock
 	active   map[int64]chan struct{} // by run; closed when it ends
 	stopLoop context.CancelFunc      // nil before Start
 	progress time.Time
@@ -96,7 +96,8 @@ type Scheduler struct {
 
 // New returns a scheduler that serves requests, and fires nothing until Start.
 func New(db *store.DB, host Host, log *slog.Logger) *Scheduler {
-	s := &Scheduler{db: db, host: host, log: log, closing: make(chan struct{}), wake: make(chan struct{}, 1), active: map[int64]chan struct{}{}}
+	s := &Scheduler{db: db, host: host, log: log, declaring: newLock(), mu: newLock(),
+		closing: make(chan struct{}), wake: make(chan struct{}, 1), active: map[int64]chan struct{}{}}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.seats = sync.OnceValue(func() chan struct{} { return make(chan struct{}, cmp.Or(host.Setup().MaxRuns, 32)) })
 	return s

@@ -167,6 +167,7 @@ func (t *transfer) copy(ctx context.Context, table string, columns []export.Colu
 	if !t.foreign {
 		e.hide(t.Secrets)
 	}
+	statement := fmt.Sprintf(`COPY %s (%s) FROM STDIN`, table, names("", columns)) // before the encoder, which may widen them
 	r, w := io.Pipe()
 	read := make(chan error, 1)
 	go func() {
@@ -174,7 +175,7 @@ func (t *transfer) copy(ctx context.Context, table string, columns []export.Colu
 		_ = w.CloseWithError(err)
 		read <- err
 	}()
-	tag, err := t.pg.CopyFrom(ctx, r, fmt.Sprintf(`COPY %s (%s) FROM STDIN`, table, names("", columns)))
+	tag, err := t.pg.CopyFrom(ctx, r, statement)
 	_ = r.Close()
 	if fault := <-read; fault != nil && !errors.Is(fault, io.ErrClosedPipe) {
 		return 0, fault
