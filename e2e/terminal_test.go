@@ -119,3 +119,20 @@ func TestFirstRunAsksWhenItFindsNothing(t *testing.T) {
 		lacks(t, term.screen.String()+h.read(".pinza/history")+h.read(".pinza/pinza.json"), "sk-typed-key")
 	})
 }
+
+func TestTheTerminalAsksForApproval(t *testing.T) {
+	h := newHome(t, noOffers, `language: "en", tools: {exec: {mode: "ask"}}`)
+	h.model.Then(Use("exec", "command", "touch refused"), Use("exec", "command", "touch allowed"), Say("went on"))
+	term := h.terminal()
+	term.expect("lab/mock", "> ")
+	term.press("first\r")
+	term.expect("touch refused", "for later: ")
+	term.press("d\r")
+	term.expect("Denied", "> ")
+	term.press("second\r")
+	term.expect("touch allowed", "for later: ")
+	term.press("o\r")
+	term.expect("went on")
+	equal(t, h.exists(workspace+"refused"), false)
+	equal(t, h.exists(workspace+"allowed"), true)
+}
