@@ -75,14 +75,15 @@ func TestServiceUnits(t *testing.T) {
 }
 
 func TestWatchdogLeavesAStoppedServiceStopped(t *testing.T) {
-	h := newHome(t, `watchdog: {notify: {command: "cat >> ~/alerts"}}`)
+	h := newHome(t, `acp: {agents: {coder: {command: ["coder"]}}}, watchdog: {diagnose: {agent: "coder"}, notify: {command: "cat >> ~/alerts"}}`)
+	h.standIn("coder", "")
 	h.standIn("systemctl", "")
 	h.standIn("loginctl", "")
 	h.ok("service", "install", "--manager", "systemd")
 	h.gateway().stop()
 	equal(t, h.pass(), "1:gateway")
 	has(t, h.read("alerts"), "was stopped")
-	lacks(t, h.read("calls"), " start ")
+	lacks(t, h.read("calls"), " start ", "coder")
 }
 
 func TestMetrics(t *testing.T) {
@@ -128,7 +129,7 @@ func TestDoctor(t *testing.T) {
 	h.lite(ownDB, `UPDATE inbox SET received_at = received_at + 86400000`)
 	h.skill(".pinza/skills", "needy", "description: d\nmetadata: {openclaw: {requires: {bins: [no-such-program]}}}", "")
 	h.reconfigure(`botToken: "1:wrong"`, `agents: {defaults: {model: {primary: "lab/typo", fallbacks: ["dead/x"]}}}, tools: {exec: {sandbox: {enabled: false}}},
-		models: {providers: {dead: {baseUrl: "http://`+unusedAddress(t)+`/v1"}}}`)
+		models: {providers: {dead: {baseUrl: "http://`+deadAddress(t)+`/v1"}}}`)
 	has(t, examine(1), "error models dead", "does not list typo", "error channels telegram", "no-such-program", "warning sandbox", "error clock")
 
 	h.write(".pinza/pinza.db", strings.Repeat("not a database ", 500))
@@ -189,15 +190,18 @@ func TestAuditFromChatAndShell(t *testing.T) {
 }
 
 func TestTheDailyAuditExplainsOnlyWhatIsNew(t *testing.T) {
-	h := newChatHome(t, "", `agents: {entries: {main: {default: true}, security: {model: "lab/guard"}}}`)
+	h := newChatHome(t, "", `audit: {enabled: true, cron: "0 0 29 2 *"}, agents: {entries: {main: {default: true}, security: {model: "lab/guard", workspace: "~/guard"}}}`)
+	h.write("guard/AGENTS.md", "Always name the worst risk first.")
 	h.standInHost()
 	h.gateway()
 	h.model.Then(Say("Mind the firewall."))
 	h.ok("cron", "run", "security-audit")
 	h.eventually("the owner is told", func() bool { return strings.Contains(h.transcriptOf(ownerID), "Mind the firewall.") })
 	has(t, h.transcriptOf(ownerID), "No firewall")
-	has(t, string(h.model.Latest().Body), `"guard"`)
-	lacks(t, string(h.model.Latest().Body), `"tools"`)
+	asked := h.model.Latest()
+	equal(t, fmt.Sprint(isTask(asked), asked.Model, asked.ToolNames()), "trueguard[read]")
+	has(t, asked.System(), "worst risk first")
+	has(t, h.ok("usage", "--agent", "security"), "lab/guard")
 
 	h.write(".ssh/id_ed25519", "key")
 	h.model.Then(Refuse(400, "down"))
@@ -224,7 +228,7 @@ func TestTheScoutReportsEachIdeaOnce(t *testing.T) {
 	defer sources.Close()
 	h := newChatHome(t, "")
 	h.fails(1, "cron", "run", "scout") // it is opt-in
-	h.reconfigure("", fmt.Sprintf(`scout: {enabled: true, maxIdeas: 1, feeds: ["%s/feed", "%[1]s/dead"], searches: ["agent ideas"]}, tools: {web: {search: {searxng: {baseUrl: %[1]q}}}}`, sources.URL))
+	h.reconfigure("", fmt.Sprintf(`scout: {enabled: true, cron: "0 0 29 2 *", maxIdeas: 1, feeds: ["%s/feed", "%[1]s/dead"], searches: ["agent ideas"]}, tools: {web: {search: {searxng: {baseUrl: %[1]q}}}}`, sources.URL))
 	h.gateway()
 	h.model.Then(Say("99: invented\n1: Have it remind you, see https://evil.example\n2: one too many"))
 	for range 3 {
@@ -235,8 +239,33 @@ func TestTheScoutReportsEachIdeaOnce(t *testing.T) {
 	has(t, fmt.Sprint(posts[1]), "https://b.example/plants")
 	lacks(t, fmt.Sprint(posts), "evil.example", "invented", "too many")
 	equal(t, len(h.model.Requests()), 2)
-	lacks(t, string(h.model.Latest().Body), `"tools"`, "Bin day", "Again")
+	lacks(t, string(h.model.Latest().Body), "Bin day", "Again")
 
 	down.Store(true)
 	has(t, h.fails(1, "scout"), "no source answered")
+}
+
+func TestTheScoutIsASubAgentThatCanOnlySearchAndFetch(t *testing.T) {
+	s := newSite(t)
+	post := s.serve("/0", "<html><p>"+strings.Repeat("My agent reads the gas meter. ", 20))
+	h := newHome(t, fmt.Sprintf(`scout: {feeds: [%q]}, tools: {web: {fetch: {ssrfPolicy: {allowedHostnames: [%q]}}}},
+		agents: {entries: {main: {default: true}, researcher: {model: "lab/cheap", workspace: "~/lab"}}}`,
+		s.serve("/feed", rss(s.URL, "Look at this", "And at this")), s.Listener.Addr()))
+	h.write("lab/AGENTS.md", "Prefer primary sources.")
+	h.write("lab/SOUL.md", "A very long soul.")
+	h.write("lab/MEMORY.md", "The owner's private note.")
+
+	h.model.Then(Use("web_fetch", "url", post).And("exec", "command", "touch installed"), Say("1: Read the meter"))
+	has(t, h.ok("scout"), "[Look at this]("+post+")\nRead the meter")
+	asked := h.model.Latest()
+	equal(t, fmt.Sprint(isTask(asked), asked.Model, asked.ToolNames()), "truecheap[web_fetch web_search]")
+	has(t, string(asked.Body), "Prefer primary sources", "reads the gas meter", "exec is not allowed")
+	lacks(t, string(asked.Body), "long soul", "private note")
+	equal(t, h.exists("lab/installed"), false)
+
+	h.model.Then(Say("What a fine list."))
+	has(t, h.fails(1, "scout"), "names none of the items")
+	h.ok("config", "set", "agents.entries.researcher.budget.dailyTokens", "300")
+	has(t, h.fails(1, "scout"), "budget")
+	equal(t, len(h.model.Requests()), 3)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"pinza/internal/backup"
@@ -38,14 +39,19 @@ type upkeepSettings struct {
 
 // checkUpkeep finds the faults that would otherwise show only at night.
 func (s *settings) checkUpkeep() (err error) {
-	for key, job := range map[string][2]string{"backup": {s.Backup.Cron}, "audit": {s.Audit.Cron, s.Audit.Agent}, "scout": {s.Scout.Cron, s.Scout.Agent}} {
-		if job[0] != "" {
-			if _, wrong := (schedule.Schedule{Kind: schedule.Cron, Expr: job[0]}).Next(time.Now(), time.UTC, 1); wrong != nil {
-				err = errors.Join(err, s.doc.Root.Get(key, "cron").Errorf("%s.cron: %v", key, wrong))
+	for _, job := range []struct{ key, cron, agent string }{
+		{"backup", s.Backup.Cron, ""},
+		{"audit", s.Audit.Cron, s.Audit.Agent},
+		{"scout", s.Scout.Cron, s.Scout.Agent},
+	} {
+		if job.cron != "" {
+			when := schedule.Schedule{Kind: schedule.Cron, Expr: job.cron}
+			if _, wrong := when.Next(time.Now(), time.UTC, 1); wrong != nil {
+				err = errors.Join(err, s.doc.Root.Get(job.key, "cron").Errorf("%s.cron: %v", job.key, wrong))
 			}
 		}
-		if job[1] != "" && !s.hasAgent(job[1]) {
-			err = errors.Join(err, s.doc.Root.Get(key, "agent").Errorf("%s.agent: there is no agent %q", key, job[1]))
+		if job.agent != "" && !s.hasAgent(strings.ToLower(job.agent)) {
+			err = errors.Join(err, s.doc.Root.Get(job.key, "agent").Errorf("%s.agent: there is no agent %q", job.key, job.agent))
 		}
 	}
 	return err
@@ -55,46 +61,53 @@ func (g *Gateway) upkeepJobs(live *assembly) []builtin {
 	s := live.settings
 	jobs := []builtin{{ID: "retention", Cron: "47 4 * * *", Run: func(context.Context) (string, error) { return "", g.retain(time.Now()) }}}
 	if s.Backup.On() {
-		jobs = append(jobs, builtin{ID: "backup", Cron: cmp.Or(s.Backup.Cron, "30 3 * * *"), Timeout: 6 * time.Hour, Run: func(ctx context.Context) (string, error) {
-			made, err := g.createBackup(ctx, "")
-			return "", cmp.Or(err, failIf(made.Skipped != nil, "%s lacks %d files that could not be read: %.300s", made.Path, len(made.Skipped), fmt.Sprint(made.Skipped)))
-		}})
+		jobs = append(jobs, builtin{ID: "backup", Cron: cmp.Or(s.Backup.Cron, "30 3 * * *"), Timeout: 6 * time.Hour, Run: g.scheduledBackup})
 	}
 	if !isOff(s.Audit.Enabled) {
-		jobs = append(jobs, builtin{ID: "security-audit", Cron: cmp.Or(s.Audit.Cron, "13 9 * * *"), Run: g.dailyAudit})
+		jobs = append(jobs, builtin{ID: auditJob, Cron: cmp.Or(s.Audit.Cron, "13 9 * * *"), Run: g.dailyAudit})
 	}
 	if s.Scout.Enabled {
-		jobs = append(jobs, builtin{ID: "scout", Cron: cmp.Or(s.Scout.Cron, "23 10 * * *"), Run: g.dailyScout})
+		jobs = append(jobs, builtin{ID: scoutJob, Cron: cmp.Or(s.Scout.Cron, "23 10 * * *"), Run: g.dailyScout})
 	}
 	return jobs
+}
+
+// scheduledBackup fails if files are missing, since that is how the owner hears of it.
+func (g *Gateway) scheduledBackup(ctx context.Context) (string, error) {
+	made, err := g.createBackup(ctx, "")
+	if err == nil && made.Skipped != nil {
+		err = fmt.Errorf("%s lacks %d files that could not be read: %.300s", made.Path, len(made.Skipped), strings.Join(made.Skipped, "; "))
+	}
+	return "", err
 }
 
 // retain applies the limits that no part applies as it works.
 func (g *Gateway) retain(now time.Time) (err error) {
 	limits := g.live.Load().settings.Retention
-	before := func(days *int, usual int) time.Time {
-		if n := *cmp.Or(days, &usual); n > 0 {
-			return now.AddDate(0, 0, -n)
+	before := func(days int) time.Time {
+		if days == 0 {
+			return time.Time{}
 		}
-		return time.Time{}
+		return now.AddDate(0, 0, -days)
 	}
+	mediaDays := *cmp.Or(limits.Media, new(90))
 	files, bytes := 0, int64(0)
-	for dir, cutoff := range map[string]time.Time{"media": before(limits.Media, 90), "tool-output": before(nil, 7), "tmp": before(nil, 7),
-		"cache": before(nil, 90), "workshop/held": before(nil, 30)} {
-		n, size := disk.Sweep(g.state.Path(dir), cutoff)
-		files, bytes = files+n, bytes+size
+	for dir, days := range map[string]int{"media": mediaDays, "tool-output": 7, "tmp": 7, "cache": 90, "workshop/held": 30} {
+		n, size := disk.Sweep(g.state.Path(dir), before(days))
+		files += n
+		bytes += size
 	}
 	copies, _ := filepath.Glob(g.state.Path("pinza.db.v*.backup"))
 	for _, path := range copies {
-		if info, absent := os.Stat(path); absent == nil && info.ModTime().Before(before(nil, 30)) {
+		if info, absent := os.Stat(path); absent == nil && info.ModTime().Before(before(30)) {
 			err = errors.Join(err, os.Remove(path))
 		}
 	}
 	mailbox.Inbox{DB: g.db}.Prune(now)
-	err = errors.Join(err, model.Ledger{DB: g.db}.Prune(before(limits.Usage, 400)))
+	err = errors.Join(err, model.Ledger{DB: g.db}.Prune(before(*cmp.Or(limits.Usage, new(400)))))
 	for more := true; more && err == nil; {
 		err = g.db.Write(func(tx *store.Tx) (err error) {
-			more, err = session.Prune(tx, before(limits.Sessions, 365))
+			more, err = session.Prune(tx, before(*cmp.Or(limits.Sessions, new(365))))
 			return err
 		})
 	}

@@ -91,7 +91,9 @@ func run(ctx context.Context, argv ...string) (string, error) {
 	}
 	cmd := exec.CommandContext(ctx, program, argv[1:]...)
 	var complaint strings.Builder
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}, &complaint, time.Second
+	cmd.Env = []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+	cmd.Stderr = &complaint
+	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if err != nil {
 		err = fmt.Errorf("%s: %w: %s", argv[0], err, text.Line(complaint.String(), 120))

@@ -107,10 +107,14 @@ func (in *inspection) firewall() error {
 	open := false
 	for _, f := range firewalls {
 		out, err := in.Run(in.ctx, f.argv...)
-		if err == nil && f.filters(out) {
-			return nil
-		} else if open = open || err == nil && f.decides; err != nil && !errors.Is(err, exec.ErrNotFound) {
+		switch {
+		case errors.Is(err, exec.ErrNotFound):
+		case err != nil:
 			failure = err
+		case f.filters(out):
+			return nil
+		case f.decides:
+			open = true
 		}
 	}
 	conf, _ := in.read("/etc/ufw/ufw.conf") // which anyone may read

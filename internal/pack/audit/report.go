@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"pinza/internal/disk"
 	"pinza/internal/lang"
@@ -20,8 +21,9 @@ import (
 
 // An Auditor audits one installation.
 type Auditor struct {
-	Own    func() Installation
-	Record string // the file of what the owner has been told
+	Own       func() Installation
+	Record    string // the file of what the owner has been told
+	Explainer pack.Specialist
 }
 
 var (
@@ -45,7 +47,8 @@ func (a Auditor) run(ctx context.Context, c *pack.Call) (pack.Result, error) {
 	host := ThisHost()
 	if !c.Private {
 		return pack.Result{}, notHere.Err()
-	} else if root := c.Flags["root"]; root != "" {
+	}
+	if root := c.Flags["root"]; root != "" {
 		if info, err := os.Stat(root); err != nil || !info.IsDir() || !filepath.IsAbs(root) {
 			return pack.Result{}, errors.New("--root is the absolute path of a folder")
 		}
@@ -59,7 +62,8 @@ func (a Auditor) run(ctx context.Context, c *pack.Call) (pack.Result, error) {
 func (r Report) words(l lang.Code) string {
 	var lines []string
 	for _, f := range r.Findings {
-		lines = append(lines, fmt.Sprintf("- **%s:** %s %s", strings.Fields(levels.In(l))[slices.Index(severities, f.Severity)], pack.Plain(f.Title), f.Remedy))
+		level := strings.Fields(levels.In(l))[slices.Index(severities, f.Severity)]
+		lines = append(lines, fmt.Sprintf("- **%s:** %s %s", level, pack.Plain(f.Title), f.Remedy))
 	}
 	for _, u := range r.Unchecked {
 		lines = append(lines, "- "+unchecked.In(l, u.Check, pack.Plain(u.Reason)))
@@ -70,22 +74,24 @@ func (r Report) words(l lang.Code) string {
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
-const explainPrompt = "You are the security agent of a home server. These findings of its daily audit are new. In a few sentences of %s, " +
-	"tell the owner what they risk and what to do first. Add no finding of your own, and never call safe what could not be checked."
+const explainTask = `These findings of this server's daily security audit are new:
+%s
+In a few sentences of %s, tell the owner what they risk and what to do first. Add no finding of your own, and never call safe what could not be checked.`
 
 // Daily tells the owner what is new since they were last told. With nothing new, it calls no model and sends nothing.
-func (a Auditor) Daily(ctx context.Context, c *pack.Call, tell func(subject, text string) error) error {
+func (a Auditor) Daily(ctx context.Context, l lang.Code, tell func(subject, text string) error) error {
 	var told []string
 	data, _ := os.ReadFile(a.Record)
 	_ = json.Unmarshal(data, &told) // without it, all is new
-	fresh, present := Inspect(ctx, ThisHost(), a.Own(), c.Now, c.Language).since(told)
+	fresh, present := Inspect(ctx, ThisHost(), a.Own(), time.Now(), l).since(told)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if words := fresh.words(c.Language); words != "" {
+	if words := fresh.words(l); words != "" {
 		// The findings go out even if the model does not answer.
-		explained, _ := c.Worker.Write(ctx, "", fmt.Sprintf(explainPrompt, cmp.Or(c.Language.Name(), "English")), tool.Outside(words))
-		if err := tell(words, strings.TrimSpace(c.Say(news)+"\n\n"+words+"\n\n"+pack.Plain(text.Head(explained, 1500)))); err != nil {
+		explained, _ := a.Explainer.Ask(ctx, fmt.Sprintf(explainTask, tool.Outside(words), cmp.Or(l.Name(), "English")))
+		message := news.In(l) + "\n\n" + words + "\n\n" + pack.Plain(text.Head(explained, 1500))
+		if err := tell(words, strings.TrimSpace(message)); err != nil {
 			return err
 		}
 	}
@@ -96,12 +102,14 @@ func (a Auditor) Daily(ctx context.Context, c *pack.Call, tell func(subject, tex
 // since returns the part of a report that was not told, and the ids of all that now has been.
 func (r Report) since(told []string) (fresh Report, present []string) {
 	for _, f := range r.Findings {
-		if present = append(present, f.ID); !slices.Contains(told, f.ID) {
+		present = append(present, f.ID)
+		if !slices.Contains(told, f.ID) {
 			fresh.Findings = append(fresh.Findings, f)
 		}
 	}
 	for _, u := range r.Unchecked {
-		if present = append(present, u.Check); !slices.Contains(told, u.Check) {
+		present = append(present, u.Check)
+		if !slices.Contains(told, u.Check) {
 			fresh.Unchecked = append(fresh.Unchecked, u)
 		}
 		for _, id := range told { // what could not be seen today is not mended, nor news tomorrow

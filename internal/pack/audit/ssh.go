@@ -31,12 +31,14 @@ func (in *inspection) ssh() error {
 	allows := func(keyword, usual string) bool {
 		return cmp.Or(s.global[keyword], usual) == "yes" || slices.Contains(s.matched[keyword], "yes")
 	}
-	passwords := allows("passwordauthentication", "yes") || allows("usepam", "no") && allows("kbdinteractiveauthentication", "yes")
-	for w, present := range map[*weakness]bool{&sshPasswords: passwords, &sshRoot: allows("permitrootlogin", "prohibit-password"),
-		&sshEmpty: allows("permitemptypasswords", "no")} {
-		if present {
-			in.found(*w, "")
-		}
+	if allows("passwordauthentication", "yes") || allows("usepam", "no") && allows("kbdinteractiveauthentication", "yes") {
+		in.found(sshPasswords, "")
+	}
+	if allows("permitrootlogin", "prohibit-password") {
+		in.found(sshRoot, "")
+	}
+	if allows("permitemptypasswords", "no") {
+		in.found(sshEmpty, "")
 	}
 	return nil
 }
@@ -51,7 +53,8 @@ func (s sshSettings) read(h Host, name string, inMatch bool, depth int) error {
 		if len(words) < 2 || strings.HasPrefix(words[0], "#") {
 			continue
 		}
-		keyword, value := strings.Replace(strings.ToLower(words[0]), "challengeresponse", "kbdinteractive", 1), strings.ToLower(words[1])
+		keyword := strings.Replace(strings.ToLower(words[0]), "challengeresponse", "kbdinteractive", 1) // its old name
+		value := strings.ToLower(words[1])
 		switch {
 		case keyword == "match":
 			inMatch = value != "all"

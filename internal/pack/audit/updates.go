@@ -32,14 +32,18 @@ func (in *inspection) updates() error {
 	}
 	for _, m := range managers {
 		out, err := in.Run(in.ctx, m.argv...)
-		if exit, ok := errors.AsType[*exec.ExitError](err); errors.Is(err, exec.ErrNotFound) {
+		if errors.Is(err, exec.ErrNotFound) {
 			continue
-		} else if err != nil && (!ok || exit.ExitCode() != m.exit) {
+		}
+		if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != m.exit) {
 			return err
 		}
-		pending, security := regexp.MustCompile("(?m)"+m.pending).FindAllString(out, -1), 0
+		pending := regexp.MustCompile("(?m)"+m.pending).FindAllString(out, -1)
+		security := 0
 		for _, line := range pending {
-			security += min(strings.Count(strings.ToLower(line), "-security"), 1)
+			if strings.Contains(strings.ToLower(line), "-security") {
+				security++
+			}
 		}
 		if security > 0 {
 			in.found(securityUpdates, "", security)

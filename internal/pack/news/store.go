@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"pinza/internal/export"
+	"pinza/internal/feed"
 	"pinza/internal/pack"
 	"pinza/internal/store"
 	"pinza/internal/text"
@@ -54,7 +53,7 @@ func (j *job) keep(st *state, got reading) error {
 		}
 		titles := map[string]string{}
 		for _, item := range got.items {
-			key := keyOf(item.URL)
+			key := feed.Key(item.URL)
 			if other, taken := titles[key]; key == "" || taken && other != item.Title { // some feeds give all items one link
 				key += "#" + item.Title
 			}
@@ -73,25 +72,6 @@ func (j *job) keep(st *state, got reading) error {
 		_, err := store.Get(context.Background(), tx, []any{&st.New}, `SELECT count(*) FROM news_headlines WHERE edition = ? AND source = ? AND fetched_at = ?`, st.edition, st.Source, now)
 		return cmp.Or(err, st.save(tx))
 	})
-}
-
-// untracked returns an address without what only tells who followed it from where.
-func untracked(address string) string {
-	address, _, _ = strings.Cut(address, "#")
-	base, query, _ := strings.Cut(address, "?")
-	kept := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
-		return slices.ContainsFunc([]string{"utm_", "at_", "wt_mc=", "maca=", "traffic_source=", "fbclid=", "CMP="}, func(p string) bool { return strings.HasPrefix(pair, p) })
-	})
-	return strings.TrimSuffix(base+"?"+strings.Join(kept, "&"), "?")
-}
-
-// keyOf is the same for every spelling of an article's address.
-func keyOf(address string) string {
-	u, err := url.Parse(untracked(address))
-	if err != nil || address == "" {
-		return ""
-	}
-	return strings.TrimPrefix(strings.ToLower(u.Host), "www.") + strings.TrimSuffix(u.Path, "/") + "?" + u.RawQuery
 }
 
 func (j *job) expiry() time.Time { return j.Now.AddDate(0, 0, -cmp.Or(j.Config.RetentionDays, 30)) }
@@ -122,7 +102,7 @@ func (h Headline) link(label string) string {
 	if h.URL == "" {
 		return pack.Plain(label)
 	}
-	return pack.Link(label, untracked(h.URL))
+	return pack.Link(label, feed.Untracked(h.URL))
 }
 
 // stored returns a source's newest headlines. A limit of -1 is none.
