@@ -13,9 +13,11 @@ import (
 
 const pokedataRoute = "/api/_tcg/_country/MX"
 
-// inMexico returns an hour of a day from now, in Mexico City.
+var testsBegan = time.Now()
+
+// inMexico returns an hour of a day from now, in Mexico City. Its days stay the same if midnight passes.
 func inMexico(days, hour int) time.Time {
-	now := time.Now().In(time.FixedZone("", -6*3600))
+	now := testsBegan.In(time.FixedZone("", -6*3600))
 	return time.Date(now.Year(), now.Month(), now.Day()+days, hour, 0, 0, 0, now.Location())
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -160,9 +161,104 @@ func TestWatchdogRestartsOnlyAStuckPoller(t *testing.T) {
 	equal(t, h.holder(), g.Process.Pid)
 }
 
+func TestWatchdogRestartsOnlyAStalledScheduler(t *testing.T) {
+	h := newHome(t, `watchdog: {stallSeconds: 1, timeoutSeconds: 60, notify: {command: "cat >> ~/alerts"}}`)
+	id := h.addJob("--text", "hello", "--no-deliver")
+	makeOverdue := func() {
+		h.lite(ownDB, fmt.Sprintf(`UPDATE jobs SET next_at = %d WHERE id = '%s'`, time.Now().Add(-time.Hour).UnixMilli(), id))
+	}
+	makeOverdue()
+	letFilesAge() // a reload would wake the scheduler
+	g := h.gateway()
+	h.awaitRun(id)
+
+	makeOverdue() // behind its back, so that it sleeps through the slot
+	h.eventually("a pass has repaired it", func() bool { return h.pass() == "" && h.exists("alerts") })
+	has(t, h.read("alerts"), "scheduler is failing", "has not been started", "I restarted it")
+	equal(t, alerts(h.read("alerts")), "⚠️✅")
+	equal(t, h.count(`SELECT count(*) FROM job_runs WHERE job = ? AND status != 'skipped'`, id), 2)
+	equal(t, h.holder(), g.Process.Pid)
+}
+
+func TestWatchdogAlertsOverWhatsApp(t *testing.T) {
+	h := newLinkedHome(t, "")
+	h.link(h.whatsapp.Scan)
+	h.ok("config", "set", "watchdog", `{timeoutSeconds: 60, checks: {script: {command: "test ! -e ~/broken"}}}`)
+	h.adoptGateways()
+	g := h.serve()
+	pass := func() string { return failingChecks(t, h.startTrusting("watchdog", "check", "--json").wait()) }
+
+	// With no route named, the owner's chat with themselves gets it, once there is a gateway again.
+	g.kill()
+	equal(t, pass(), "")
+	has(t, h.sent(1).Text(), "gateway is failing")
+	has(t, h.sent(2).Text(), "I restarted the gateway")
+	equal(t, h.sent(1).To, h.whatsapp.Owner.LID)
+
+	h.ok("config", "set", "watchdog.notify", `{channel: "whatsapp", to: "+5215512345678"}`)
+	h.write("broken", "")
+	equal(t, pass(), "2:script")
+	has(t, h.sent(3).Text(), "script is failing")
+	equal(t, h.sent(3).To, h.ana.LID)
+	equal(t, len(h.whatsapp.Sent()), 3)
+}
+
+func TestWatchdogJudgesAPaidProviderByItsCalls(t *testing.T) {
+	h := bareHome(t)
+	// The scripted model is the proxy too, and so answers for a name that is not at home.
+	h.env = append(h.env, "HTTP_PROXY="+h.model.URL)
+	h.configure(`models: {providers: {lab: {baseUrl: "http://api.paid.invalid/v1", apiKey: "sk-test"}}},
+		watchdog: {timeoutSeconds: 60, notify: {command: "cat >> ~/alerts"}}`)
+	g := h.gateway()
+	h.model.Then(Refuse(http.StatusUnauthorized, "the key was revoked"))
+	for range 3 {
+		equal(t, h.pass(), "")
+		h.fails(1, "agent", "--message", "hi")
+	}
+	g.stop() // so that every call is on record
+	h.gateway()
+	equal(t, h.pass(), "2:model:lab")
+	has(t, h.read("alerts"), "last three calls failed")
+	equal(t, len(h.model.Requests()), 3) // a check spends nothing
+
+	h.model.Then(Say("ok"))
+	h.say("hi")
+	h.eventually("it passes again", func() bool { return h.pass() == "" })
+	equal(t, alerts(h.read("alerts")), "⚠️✅")
+}
+
+func TestAnOwnCheckAddsToTheBuiltInOneOfItsName(t *testing.T) {
+	h := newHome(t, `watchdog: {timeoutSeconds: 60, notify: {command: "cat >> ~/alerts"}, checks: {disk: {command: "test ! -e ~/broken"}}}`)
+	h.gateway()
+	h.write("broken", "")
+	equal(t, h.pass(), "2:disk")
+	h.configure(`watchdog: {minFreeMb: 999999999999, maxRepairs: 0, notify: {command: "cat >> ~/alerts"}, checks: {disk: {command: "true"}}}`)
+	equal(t, h.pass(), "1:disk")
+	equal(t, alerts(h.read("alerts")), "⚠️")
+}
+
+// deadAddress returns one that refuses connections, and that no other test can come to listen on.
+// This test may, and it is dead again when that listener closes.
+func deadAddress(t *testing.T) string {
+	syscall.ForkLock.RLock()
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	syscall.CloseOnExec(fd)
+	syscall.ForkLock.RUnlock()
+	must(t, err)
+	t.Cleanup(func() { _ = syscall.Close(fd) })
+	must(t, syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	must(t, syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	bound, err := syscall.Getsockname(fd)
+	must(t, err)
+	return fmt.Sprint("127.0.0.1:", bound.(*syscall.SockaddrInet4).Port)
+}
+
 func TestWatchdogReportsADeadModelServerAndRunsFixes(t *testing.T) {
 	h := bareHome(t)
-	server := httptest.NewServer(http.NotFoundHandler())
+	listener, err := net.Listen("tcp", deadAddress(t))
+	must(t, err)
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.NotFoundHandler()}}
+	server.Start()
 	defer server.Close()
 	flaky := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if !h.exists("nas-up") {
@@ -170,7 +266,7 @@ func TestWatchdogReportsADeadModelServerAndRunsFixes(t *testing.T) {
 		}
 	}))
 	defer flaky.Close()
-	h.configure(fmt.Sprintf(`models: {providers: {lab: {baseUrl: "%s/v1"}}}, watchdog: {timeoutSeconds: 4, backoffSeconds: 3600, notify: {command: "test ! -e ~/mute && cat >> ~/alerts"}, checks: {
+	h.configure(fmt.Sprintf(`models: {providers: {lab: {baseUrl: "%s/v1"}}}, watchdog: {timeoutSeconds: 60, backoffSeconds: 3600, notify: {command: "test ! -e ~/mute && cat >> ~/alerts"}, checks: {
 		"model:lab": {fix: "echo tried >> ~/fixes; echo no such unit; exit 5"}, nas: {http: %q, fix: "touch ~/nas-up"},
 		port: {tcp: %q}, script: {command: "test ! -e ~/broken"}}}`, server.URL, flaky.URL, strings.TrimPrefix(server.URL, "http://")))
 	h.gateway()
@@ -204,7 +300,7 @@ func TestWatchdogFallsQuietAboutACheckThatFlaps(t *testing.T) {
 }
 
 func TestWatchdogSeesStoresAndTheOutbox(t *testing.T) {
-	dead := unusedAddress(t)
+	dead := deadAddress(t)
 	h := newChatHome(t, "", fmt.Sprintf(`postgres: {url: "postgres://pinza:sesame-sesame@%s/db"}, memory: {chroma: {url: "http://%[1]s"}},
 		watchdog: {stallSeconds: 1, maxRepairs: 0, notify: {command: "cat >> ~/alerts"}}`, dead))
 	h.tg.Intercept(func(c telegramtest.Call) *telegramtest.Fault {
@@ -254,15 +350,15 @@ func TestWatchdogDiagnosesAGatewayThatWillNotStart(t *testing.T) {
 	equal(t, alerts(h.read("alerts")), "⚠️🔎")
 }
 
-// A smallDisk is a tmpfs on the state folder, in a mount namespace of its own.
-type smallDisk struct {
-	*chatHome
-	holder string
+// A mounted home has a mount namespace of its own, in which its commands run.
+type mounted struct {
+	*home
+	holder string // the process that keeps the namespace
 }
 
-func (h *chatHome) onSmallDisk() smallDisk {
-	mount := exec.Command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c",
-		`cp -a .pinza saved && mount -t tmpfs -o size=12m,mode=700 tmpfs .pinza && cp -a saved/. .pinza && echo ready && exec cat`)
+// mount runs a script that mounts things, in the home folder.
+func (h *home) mount(script string) mounted {
+	mount := exec.Command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", script+" && echo ready && exec cat")
 	mount.Dir = h.dir
 	keep, _ := mount.StdinPipe()
 	out, _ := mount.StdoutPipe()
@@ -276,27 +372,50 @@ func (h *chatHome) onSmallDisk() smallDisk {
 	if line, _ := bufio.NewReader(out).ReadString('\n'); line != "ready\n" {
 		h.Skip("this test needs a mount namespace")
 	}
-	return smallDisk{h, fmt.Sprint(mount.Process.Pid)}
+	return mounted{h, fmt.Sprint(mount.Process.Pid)}
 }
 
-func (d smallDisk) start(args ...string) *process {
-	p := d.command(args...)
+func (m mounted) start(args ...string) *process {
+	p := m.command(args...)
 	p.Path, _ = exec.LookPath("nsenter")
-	p.Args = append([]string{"nsenter", "--target", d.holder, "--user", "--mount", "--preserve-credentials"}, p.Args...)
-	must(d.T, p.Start())
+	p.Args = append([]string{"nsenter", "--target", m.holder, "--user", "--mount", "--preserve-credentials"}, p.Args...)
+	must(m.T, p.Start())
 	return p
+}
+
+func (m mounted) pass() string {
+	return failingChecks(m.T, m.start("watchdog", "check", "--json").wait())
+}
+
+func TestWatchdogReportsAMachineThatIsOutOfMemory(t *testing.T) {
+	h := newHome(t, `watchdog: {timeoutSeconds: 60, notify: {command: "cat >> ~/alerts"}}`)
+	available := func(kB int) { // in place, since the mount holds on to the file
+		must(t, os.WriteFile(h.path("meminfo"), fmt.Appendf(nil, "MemTotal:  8000000 kB\nMemFree:    20000 kB\nMemAvailable:   %d kB\n", kB), 0o644))
+	}
+	available(4_000_000)
+	m := h.mount("mount --bind meminfo /proc/meminfo")
+	g := h.gateway()
+	equal(t, m.pass(), "")
+	available(51_200)
+	for range 2 {
+		equal(t, m.pass(), "1:memory")
+	}
+	available(4_000_000)
+	equal(t, m.pass(), "")
+	has(t, h.read("alerts"), "only 50 MiB of the machine's memory")
+	equal(t, alerts(h.read("alerts")), "⚠️✅")
+	equal(t, h.holder(), g.Process.Pid)
 }
 
 func TestWatchdogReportsAFullDiskAndNothingIsLost(t *testing.T) {
 	h := newChatHome(t, "", `watchdog: {timeoutSeconds: 4, backoffSeconds: 3600}`)
-	d := h.onSmallDisk()
-	pass := func() string { return failingChecks(t, d.start("watchdog", "check", "--json").wait()) }
+	d := h.mount("cp -a .pinza saved && mount -t tmpfs -o size=12m,mode=700 tmpfs .pinza && cp -a saved/. .pinza")
 	g := d.start("gateway", "--port", "0")
 	hold := make(chan struct{})
 	h.model.Script(func(r Request) Reply { return Reply{Chunks: []string{"re " + lastWord(r.Last())}, Hold: hold} })
 	h.bot.Write(letter{From: memberID, Text: "before"})
 	h.eventually("the first message is being answered", func() bool { return len(h.model.Requests()) == 1 })
-	equal(t, pass(), "")
+	equal(t, d.pass(), "")
 
 	filler := "/proc/" + d.holder + "/root" + h.path(".pinza/filler")
 	equal(t, errors.Is(os.WriteFile(filler, make([]byte, 13<<20), 0o600), syscall.ENOSPC), true)
@@ -304,14 +423,14 @@ func TestWatchdogReportsAFullDiskAndNothingIsLost(t *testing.T) {
 	h.bot.Write(letter{From: memberID, Text: "during"})
 	h.eventually("the gateway meets the full disk", func() bool { return strings.Contains(g.stderr.String(), "check the disk") })
 	for range 2 {
-		has(t, pass(), "1:disk")
+		has(t, d.pass(), "1:disk")
 	}
 	equal(t, strings.Count(h.transcriptOf(ownerID), "disk is failing"), 1)
 
 	must(t, os.Remove(filler))
 	h.await(memberID, 2)
 	equal(t, h.transcriptOf(memberID), "re before|re during")
-	h.eventually("all is well", func() bool { return pass() == "" })
+	h.eventually("all is well", func() bool { return d.pass() == "" })
 	equal(t, strings.Count(h.transcriptOf(ownerID), "disk works again"), 1)
 }
 

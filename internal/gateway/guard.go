@@ -110,7 +110,8 @@ func (g *guard) Checks(ctx context.Context, only string, deep bool) []watchdog.C
 		})
 	}
 	var parts []watchdog.Check
-	if wait := 2 * patience; err == nil && only != watchdog.GatewayCheck {
+	if err == nil && only != watchdog.GatewayCheck {
+		wait := 2 * patience
 		if deep {
 			wait += 30 * time.Minute
 		}
@@ -140,7 +141,8 @@ func (g *guard) Repair(ctx context.Context, check string, step watchdog.Step) (e
 
 func (g *guard) Logs() string {
 	var b strings.Builder
-	if err := logs.Read(context.Background(), g.state.Log(), 80, false, func(line []byte) { b.WriteString(text.Line(string(line), 400) + "\n") }); err != nil {
+	add := func(line []byte) { b.WriteString(text.Line(string(line), 400) + "\n") }
+	if err := logs.Read(context.Background(), g.state.Log(), 80, false, add); err != nil {
 		return err.Error()
 	}
 	return b.String()

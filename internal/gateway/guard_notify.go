@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"pinza/internal/channel"
-	"pinza/internal/chat"
 	"pinza/internal/watchdog"
 )
 
@@ -24,17 +23,19 @@ type route struct {
 
 func (g *guard) Tell(ctx context.Context, key, text string, failing []string) error {
 	routes, err := g.routes(g.settings())
-	doubtful := func(r route) int { return min(slices.Index(failing, r.check)+1, 1) }
-	slices.SortStableFunc(routes, func(a, b route) int { return doubtful(a) - doubtful(b) })
-	for _, r := range routes {
-		failure := within(ctx, routePatience, func(ctx context.Context) error { return r.send(ctx, key, text) })
-		if failure == nil {
-			return nil
-		}
-		err = errors.Join(err, failure)
+	if routes == nil {
+		routes = []route{{send: g.leaveWithGateway}}
 	}
-	if routes == nil { // the next `pinza` in a terminal shows it
-		_, failure := ask(ctx, g, leaveNotice, notice{key, text, chat.Address{Channel: chat.Terminal}}, g.settings().Watchdog.Patience())
+	var sound, doubtful []route
+	for _, r := range routes {
+		if slices.Contains(failing, r.check) {
+			doubtful = append(doubtful, r)
+		} else {
+			sound = append(sound, r)
+		}
+	}
+	for _, r := range slices.Concat(sound, doubtful) {
+		failure := within(ctx, routePatience, func(ctx context.Context) error { return r.send(ctx, key, text) })
 		if failure == nil {
 			return nil
 		}
@@ -43,12 +44,19 @@ func (g *guard) Tell(ctx context.Context, key, text string, failing []string) er
 	return err
 }
 
+// leaveWithGateway is the route when the configuration names none. The gateway
+// sends to a personal number's chat with itself, or else keeps it for the terminal.
+func (g *guard) leaveWithGateway(ctx context.Context, key, text string) error {
+	_, err := ask(ctx, g, leaveNotice, notice{Key: key, Text: text}, routePatience)
+	return err
+}
+
 // routes returns those of watchdog.notify, and then the owners' own chats.
 func (g *guard) routes(s *settings) (routes []route, err error) {
 	n := s.Watchdog.Notify
 	if n.To != "" {
-		r, failure := g.chatRoute(s, n.Channel, n.Account, n.To)
-		if err = failure; err == nil {
+		var r route
+		if r, err = g.chatRoute(s, n.Channel, n.Account, n.To); err == nil {
 			routes = append(routes, r)
 		}
 	}
@@ -66,16 +74,23 @@ func (g *guard) routes(s *settings) (routes []route, err error) {
 			return watchdog.Shell(ctx, n.Command, g.Env(), text+"\n")
 		}})
 	}
+	return append(routes, g.ownerRoutes(s)...), err
+}
+
+// ownerRoutes tries an id with no channel before it on every channel.
+func (g *guard) ownerRoutes(s *settings) (routes []route) {
 	for _, owner := range s.Commands.Owners {
+		name, _, named := strings.Cut(owner, ":")
 		for _, a := range s.accounts {
-			if name, _, named := strings.Cut(owner, ":"); a.Default && owner != "*" && (!named || name == a.Address.Channel) {
-				if r, err := g.chatRoute(s, a.Address.Channel, a.Address.Account, owner); err == nil {
-					routes = append(routes, r)
-				}
+			if !a.Default || owner == "*" || named && name != a.Address.Channel {
+				continue
+			}
+			if r, err := g.chatRoute(s, a.Address.Channel, a.Address.Account, owner); err == nil {
+				routes = append(routes, r)
 			}
 		}
 	}
-	return routes, err
+	return routes
 }
 
 // chatRoute sends on a connection of its own, and so works whatever state the
@@ -104,11 +119,13 @@ func (g *guard) chatRoute(s *settings, name, id, target string) (route, error) {
 			return err
 		}
 		checks, err := ask(ctx, g, Vitals, VitalsRequest{Only: channelCheck(to)}, routePatience)
-		if err == nil && (len(checks) == 0 || !checks[0].OK) {
-			return fmt.Errorf("%s is down", channelCheck(to))
-		} else if err == nil {
-			_, err = ask(ctx, g, leaveNotice, notice{key, text, to}, routePatience)
+		if err != nil {
+			return err
 		}
+		if len(checks) == 0 || !checks[0].OK {
+			return fmt.Errorf("%s is down", channelCheck(to))
+		}
+		_, err = ask(ctx, g, leaveNotice, notice{key, text, to}, routePatience)
 		return err
 	}}, nil
 }

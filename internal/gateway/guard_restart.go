@@ -44,14 +44,14 @@ func (g *Gateway) noteRun(o ServeOptions, stopped bool) {
 }
 
 func (g *guard) gatewayCheck(err error) watchdog.Check {
-	steps := []watchdog.Step{watchdog.WakeGateway, watchdog.RestartGateway}
-	if errors.Is(err, errNotRunning) {
-		steps = steps[1:]
-		if _, managed := manager.Managing(string(g.state)); managed && readLastRun(g.state).Stopped {
-			err, steps = errors.New("its service was stopped, so it is left that way; `pinza service install` starts it"), nil
-		}
+	if !errors.Is(err, errNotRunning) {
+		return watchdog.Result(watchdog.GatewayCheck, watchdog.Basic, err, watchdog.WakeGateway, watchdog.RestartGateway)
 	}
-	return watchdog.Result(watchdog.GatewayCheck, watchdog.Basic, err, steps...)
+	if _, managed := manager.Managing(string(g.state)); managed && readLastRun(g.state).Stopped {
+		return watchdog.Check{Name: watchdog.GatewayCheck, Tier: watchdog.Basic, Intended: true,
+			Detail: "its service was stopped, so it is left that way; `pinza service install` starts it"}
+	}
+	return watchdog.Result(watchdog.GatewayCheck, watchdog.Basic, err, watchdog.RestartGateway)
 }
 
 // restartGateway asks the gateway to stop, kills it if it does not, and has its
@@ -63,12 +63,13 @@ func (g *guard) restartGateway(ctx context.Context) error {
 		now, err := control.Find(dir)
 		return !control.Held(dir) || err == nil && now.PID != old.PID
 	}
+	grace := min(g.settings().Watchdog.Patience(), shutdownGrace) + time.Second
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if err := control.Signal(dir, signal); errors.Is(err, control.ErrGone) {
-			break
-		} else if err != nil {
+		err := control.Signal(dir, signal)
+		if err != nil && !errors.Is(err, control.ErrGone) {
 			return err
-		} else if eventually(ctx, min(g.settings().Watchdog.Patience(), shutdownGrace)+time.Second, gone) {
+		}
+		if err != nil || eventually(ctx, grace, gone) {
 			break
 		}
 	}
@@ -99,14 +100,18 @@ func (g *guard) spawnGateway(ctx context.Context) error {
 		return err
 	}
 	defer complaint.Close()
-	cmd.Env, cmd.Dir, cmd.Stderr, cmd.SysProcAttr = append(os.Environ(), "PINZA_STATE_DIR="+string(g.state)), "/", complain, &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = append(os.Environ(), "PINZA_STATE_DIR="+string(g.state))
+	cmd.Dir = "/"
+	cmd.Stderr = complain
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(cmd.Start(), complain.Close()); err != nil {
 		return err
 	}
 	exited := make(chan error, 1)
 	go func() {
 		said, _ := io.ReadAll(complaint)
-		exited <- fmt.Errorf("it ended at once (%w): %s", cmp.Or(cmd.Wait(), errNotRunning), text.Tail(text.Line(string(said), len(said)), 250))
+		last := text.Tail(text.Line(string(said), len(said)), 250)
+		exited <- fmt.Errorf("it ended at once (%w): %s", cmp.Or(cmd.Wait(), errNotRunning), last)
 	}()
 	return g.awaitGateway(ctx, exited)
 }

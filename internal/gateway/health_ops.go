@@ -54,7 +54,7 @@ type (
 	acpBrief struct{ Agent, Text string }
 	notice   struct {
 		Key, Text string
-		To        chat.Address
+		To        chat.Address // zero: wherever the owner is best reached
 	}
 )
 
@@ -85,6 +85,9 @@ func (g *Gateway) healthOperations(mux *http.ServeMux) {
 		return struct{}{}, g.rememberProcedure(ctx, "watchdog", lessonOf(in), true) // the agent has read logs, which quote strangers
 	})
 	leaveNotice.Handle(mux, func(ctx context.Context, n notice) (struct{}, error) {
+		if n.To == (chat.Address{}) {
+			n.To = g.ownerAddress()
+		}
 		return struct{}{}, g.courier.Post(ctx, mailbox.Letter{To: n.To, Key: n.Key, Text: n.Text, Plain: true}, nil)
 	})
 }

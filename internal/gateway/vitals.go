@@ -76,10 +76,13 @@ func (g *Gateway) parts(deep bool) []part {
 	live := g.live.Load()
 	c := live.settings.Watchdog
 	parts := []part{
-		{name: "database", tier: watchdog.Basic, vital: true, check: func(context.Context) error { return g.db.Write(func(*store.Tx) error { return nil }) }},
+		{name: "database", tier: watchdog.Basic, vital: true, check: func(context.Context) error {
+			return g.db.Write(func(*store.Tx) error { return nil })
+		}},
 		{name: filesCheck, tier: watchdog.Basic, check: func(ctx context.Context) error { return g.checkDatabases(ctx, deep) }},
 		{name: "gateway-memory", tier: watchdog.Basic, vital: true, check: func(context.Context) error {
-			return failIf(heldMemory()>>20 > cmp.Or(c.MaxMemory, 2048), "the gateway holds %d MiB, which is over watchdog.maxMemoryMb", heldMemory()>>20)
+			held := heldMemory() >> 20
+			return failIf(held > cmp.Or(c.MaxMemory, 2048), "the gateway holds %d MiB, which is over watchdog.maxMemoryMb", held)
 		}},
 		{name: "config", tier: watchdog.Basic, check: func(context.Context) error {
 			return failIf(g.configError() != "", "%s; the last good configuration is in use", g.configError())
@@ -124,7 +127,10 @@ func channelCheck(account chat.Address) string {
 
 func (g *Gateway) channelParts(stall time.Duration) (parts []part) {
 	for _, h := range g.courier.Health() {
-		p := part{name: channelCheck(chat.Address{Channel: h.Channel, Account: h.Account}), check: func(context.Context) error { return g.judgeChannel(h, stall) }}
+		p := part{
+			name:  channelCheck(chat.Address{Channel: h.Channel, Account: h.Account}),
+			check: func(context.Context) error { return g.judgeChannel(h, stall) },
+		}
 		if h.State != channel.Down { // that needs the owner, such as to link it again
 			p.restart = func(context.Context) error { g.courier.Restart(h.Channel, h.Account); return nil }
 		}
@@ -134,7 +140,8 @@ func (g *Gateway) channelParts(stall time.Duration) (parts []part) {
 		check: func(ctx context.Context) error {
 			stuck, err := g.stuckBacklogs(ctx, stall)
 			for _, b := range stuck {
-				err = errors.Join(err, fmt.Errorf("messages that wait for %[2]s: %[1]d, the oldest for %[3]v: %[4]s", b.Letters, b.Account, time.Since(b.Oldest).Round(time.Second), cmp.Or(b.Reason, "no send has ended")))
+				err = errors.Join(err, fmt.Errorf("messages that wait for %s: %d, the oldest for %v: %s",
+					b.Account, b.Letters, time.Since(b.Oldest).Round(time.Second), cmp.Or(b.Reason, "no send has ended")))
 			}
 			return err
 		},
@@ -161,9 +168,10 @@ func (g *Gateway) judgeChannel(h courier.Health, stall time.Duration) error {
 // stuckBacklogs leaves out the accounts whose own check fails, so that one fault is one incident.
 func (g *Gateway) stuckBacklogs(ctx context.Context, stall time.Duration) ([]mailbox.Backlog, error) {
 	backlogs, err := mailbox.Outbox{DB: g.db}.Backlogs(ctx)
-	health, patience := g.courier.Health(), 3*stall
+	health := g.courier.Health()
 	return slices.DeleteFunc(backlogs, func(b mailbox.Backlog) bool {
-		return min(time.Since(b.Oldest), time.Since(b.Progress), time.Since(g.started)) < patience || slices.ContainsFunc(health, func(h courier.Health) bool {
+		waited := min(time.Since(b.Oldest), time.Since(b.Progress), time.Since(g.started))
+		return waited < 3*stall || slices.ContainsFunc(health, func(h courier.Health) bool {
 			return h.Channel == b.Account.Channel && h.Account == b.Account.Account && g.judgeChannel(h, stall) != nil
 		})
 	}), err
@@ -196,7 +204,8 @@ func (g *Gateway) modelParts(live *assembly) (parts []part) {
 			endpoint, err := live.models.Endpoint(provider)
 			if err != nil {
 				return err
-			} else if !endpoint.Local() {
+			}
+			if !endpoint.Local() {
 				reason, err := model.Ledger{DB: g.db}.Failing(ctx, provider, time.Now().Add(-24*time.Hour))
 				return cmp.Or(err, failIf(reason != "", "its last three calls failed: %s", reason))
 			}
@@ -237,7 +246,16 @@ func (g *Gateway) storeParts(live *assembly) (parts []part) {
 
 func (g *Gateway) checkScheduler(ctx context.Context) error {
 	h, err := g.scheduler.Health(ctx)
-	return cmp.Or(err, failIf(h.Stalled, "it has not looked at its jobs since %s", h.Progress.Format(time.TimeOnly)))
+	stall := g.live.Load().settings.Watchdog.StallAfter()
+	switch {
+	case err != nil:
+		return err
+	case h.Overdue() > stall:
+		return fmt.Errorf("a job that was due at %s has not been started", h.Next.Format(time.DateTime))
+	case h.Stalled:
+		return fmt.Errorf("it has not looked at its jobs since %s", h.Progress.Format(time.TimeOnly))
+	}
+	return nil
 }
 
 func (g *Gateway) checkBrowsers(ctx context.Context) (err error) {

@@ -110,12 +110,14 @@ func (s *Scheduler) Start() { s.Restart() }
 func (s *Scheduler) Restart() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopLoop != nil {
+	if s.stopLoop == nil {
+		s.progress = time.Now() // only the first loop is trusted before it has worked
+	} else {
 		s.stopLoop()
 	}
 	if !s.isClosing() {
 		ctx, stop := context.WithCancel(s.ctx)
-		s.stopLoop, s.progress = stop, time.Now()
+		s.stopLoop = stop
 		s.workers.Go(func() { s.loop(ctx) })
 	}
 }
@@ -210,12 +212,23 @@ type Health struct {
 // Health reports on the scheduler and its jobs.
 func (s *Scheduler) Health(ctx context.Context) (h Health, err error) {
 	s.mu.Lock()
-	h.Running, h.Progress, h.Active = s.stopLoop != nil && s.host.Setup().on(), s.progress, len(s.active)
+	h.Running = s.stopLoop != nil && s.host.Setup().on()
+	h.Progress = s.progress
+	h.Active = len(s.active)
 	s.mu.Unlock()
 	h.Stalled = h.Running && time.Since(h.Progress) > 3*glance
 	_, err = store.Get(ctx, s.db, []any{&h.Jobs, store.Millis{T: &h.Next}, store.JSON{V: &h.Failing}}, `SELECT
 		count(*) FILTER (WHERE origin != 'builtin'), min(next_at), json_group_array(name) FILTER (WHERE failures > 0 AND next_at IS NOT NULL) FROM jobs`)
 	return h, err
+}
+
+// Overdue returns how long a slot has been due with no sign of life from the
+// scheduler. The time that the machine was suspended does not count.
+func (h Health) Overdue() time.Duration {
+	if !h.Running || h.Next.IsZero() {
+		return 0
+	}
+	return max(min(time.Since(h.Next), time.Since(h.Progress)), 0)
 }
 
 func (c Config) on() bool { return c.Enabled == nil || *c.Enabled }

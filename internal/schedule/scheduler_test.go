@@ -316,3 +316,19 @@ func TestASchedulerThatCannotWorkIsStalledUntilRestarted(t *testing.T) {
 		r.expectRuns("ok")
 	})
 }
+
+func TestARestartThatDoesNotHelpIsNoProgress(t *testing.T) {
+	inBubble(t, func(r *rig) {
+		r.Start()
+		r.add(When{Every: "1h"})
+		r.must(r.db.Write(func(tx *store.Tx) error {
+			return tx.Exec(`CREATE TRIGGER broken BEFORE INSERT ON job_runs BEGIN SELECT raise(ABORT, 'broken'); END`)
+		}))
+		time.Sleep(time.Hour + 5*glance)
+		r.Restart()
+		time.Sleep(time.Second)
+		if h, err := r.Health(r.t.Context()); err != nil || !h.Stalled || h.Overdue() < 5*glance {
+			t.Errorf("health is %+v, %v", h, err)
+		}
+	})
+}

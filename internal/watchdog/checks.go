@@ -28,10 +28,13 @@ const (
 // checks runs all the checks at once, or only the named one, in the order in which they are attended to.
 func (w *Watchdog) checks(ctx context.Context, only string, deep bool) []Check {
 	config, _ := w.Settings()
-	all := []Check{Result(DiskCheck, Basic, DiskRoom(w.State, config.MinFreeMB), ClearCaches), Result(MemoryCheck, Basic, memoryRoom())}
+	machine := []Check{
+		Result(DiskCheck, Basic, DiskRoom(w.State, config.MinFreeMB), ClearCaches),
+		Result(MemoryCheck, Basic, memoryRoom()),
+	}
 	var parts []Check
 	var running sync.WaitGroup
-	if _, isMachine := find(all, only); !isMachine && config.Checks[only].target() == "" {
+	if _, isMachine := find(machine, only); !isMachine {
 		running.Go(func() { parts = w.Checks(ctx, only, deep) })
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(config.Checks)), func(name string) bool {
@@ -42,14 +45,38 @@ func (w *Watchdog) checks(ctx context.Context, only string, deep bool) []Check {
 		running.Go(func() { own[i] = Result(name, Services, w.probe(ctx, config, config.Checks[name])) })
 	}
 	running.Wait()
-	all = slices.Concat(all, parts, own)
+	all := withOwn(slices.Concat(machine, parts), own)
 	for i := range all {
 		c := &all[i]
-		if c.Detail = text.Line(w.Redact(text.Printable(c.Detail)), 400); !c.OK && config.Checks[c.Name].Fix != "" {
-			c.Steps = slices.Insert(c.Steps, slices.Index(append(c.Steps, RestartGateway), RestartGateway), RunFix) // before the largest step
+		c.Detail = text.Line(w.Redact(text.Printable(c.Detail)), 400)
+		if !c.OK && config.Checks[c.Name].Fix != "" {
+			c.Steps = withFix(c.Steps)
 		}
 	}
 	return all
+}
+
+// withOwn adds the user's checks. One that has the name of a built-in check,
+// such as postgres, is one with it, and fails if either does.
+func withOwn(checks, own []Check) []Check {
+	for _, c := range own {
+		i := slices.IndexFunc(checks, func(other Check) bool { return other.Name == c.Name })
+		switch {
+		case i < 0:
+			checks = append(checks, c)
+		case checks[i].OK && !c.OK:
+			checks[i] = c
+		}
+	}
+	return checks
+}
+
+// withFix puts the user's fix last, but before a restart of the gateway, which is the largest step.
+func withFix(steps []Step) []Step {
+	if i := slices.Index(steps, RestartGateway); i >= 0 {
+		return slices.Insert(steps, i, RunFix)
+	}
+	return append(steps, RunFix)
 }
 
 // DiskRoom reports whether the disk that holds dir is nearly full. 0 is the usual minimum.
@@ -72,7 +99,8 @@ func DiskRoom(dir string, minFreeMB int64) error {
 func memoryRoom() error {
 	info, _ := os.ReadFile("/proc/meminfo")
 	var total, free, available int64
-	if _, err := fmt.Sscanf(string(info), "MemTotal: %d kB\nMemFree: %d kB\nMemAvailable: %d", &total, &free, &available); err == nil && available < min(total/50, 128<<10) {
+	_, err := fmt.Sscanf(string(info), "MemTotal: %d kB\nMemFree: %d kB\nMemAvailable: %d", &total, &free, &available)
+	if err == nil && available < min(total/50, 128<<10) {
 		return fmt.Errorf("only %d MiB of the machine's memory are available", available>>10)
 	}
 	return nil
@@ -102,7 +130,8 @@ func Request(ctx context.Context, address, post string) error {
 	if err != nil {
 		return cmp.Or(errors.Unwrap(err), err)
 	}
-	if req.Close = true; post != "" {
+	req.Close = true
+	if post != "" {
 		req.Method = http.MethodPost
 		req.Header.Set("Content-Type", "text/plain; charset=utf-8")
 	}
@@ -111,7 +140,8 @@ func Request(ctx context.Context, address, post string) error {
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), errors.Unwrap(err))
 	}
-	if _ = resp.Body.Close(); resp.StatusCode >= http.StatusBadRequest {
+	defer resp.Body.Close()
+	if resp.StatusCode >= http.StatusBadRequest {
 		return fmt.Errorf("it answered %s", resp.Status)
 	}
 	return nil
@@ -121,7 +151,10 @@ func Request(ctx context.Context, address, post string) error {
 // started; if it finishes, what it started stays, as a fix may start a server.
 func Shell(ctx context.Context, command string, env []string, input string) error {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	cmd.Env, cmd.Stdin, cmd.SysProcAttr, cmd.WaitDelay = env, strings.NewReader(input), &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Env = env
+	cmd.Stdin = strings.NewReader(input)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.WaitDelay = time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	// A file and not a pipe, whose closing would kill such a server at its next line.
 	output, err := os.CreateTemp("", "pinza-watchdog-")

@@ -48,7 +48,8 @@ func (o Own) Validate() error {
 	if _, _, err := net.SplitHostPort(o.TCP); o.TCP != "" && err != nil {
 		return errors.New("tcp is a host and a port, such as nas.lan:445")
 	}
-	if target := o.target(); string(o.HTTP)+o.TCP+o.Command != target || target+o.Fix == "" {
+	several := string(o.HTTP)+o.TCP+o.Command != o.target()
+	if several || o.target() == "" && o.Fix == "" {
 		return errors.New("a check has one of http, tcp and command")
 	}
 	return nil
@@ -64,3 +65,12 @@ func (c Config) StallAfter() time.Duration { return cmp.Or(c.Stall, 180).Duratio
 
 func (c Config) interval() time.Duration { return cmp.Or(c.Interval, 30).Duration() }
 func (c Config) maxRepairs() int         { return *cmp.Or(c.MaxRepairs, new(3)) }
+
+// backoff returns the wait after so many repairs, each of which makes it four times as long.
+func (c Config) backoff(repairs int) time.Duration {
+	wait := cmp.Or(c.Backoff, 30).Duration()
+	for n := 1; n < repairs && wait < repairWindow; n++ {
+		wait *= 4
+	}
+	return min(wait, repairWindow)
+}

@@ -17,22 +17,21 @@ const maxFindingChars = 3000
 // The passes go on meanwhile.
 func (w *Watchdog) startDiagnosis(ctx context.Context, checks []Check, done func(Check)) {
 	config, _ := w.Settings()
-	var open []*Incident
-	var ids []int
-	today := map[time.Time]bool{}
-	for _, in := range w.journal.Incidents {
-		if !in.Diagnosed.IsZero() && time.Since(in.Diagnosed).Abs() < 24*time.Hour {
-			today[in.Diagnosed.UTC().Round(0)] = true
-		} else if in.Diagnosed.IsZero() && in.Ended.IsZero() && slices.Contains(failing(checks), in.Check) {
-			open, ids = append(open, in), append(ids, in.ID)
-		}
-	}
-	if open == nil || config.Diagnose.Agent == "" || len(today) >= *cmp.Or(config.Diagnose.MaxPerDay, new(3)) {
+	if config.Diagnose.Agent == "" || w.journal.diagnosesToday() >= *cmp.Or(config.Diagnose.MaxPerDay, new(3)) {
 		return
 	}
+	var open []*Incident
+	var ids []int
 	now := time.Now()
-	for _, in := range open {
-		in.Diagnosed = now
+	for _, c := range checks {
+		if in := w.journal.open(c.Name); !c.OK && !c.Intended && in != nil && in.Diagnosed.IsZero() {
+			in.Diagnosed = now
+			open = append(open, in)
+			ids = append(ids, in.ID)
+		}
+	}
+	if open == nil {
+		return
 	}
 	w.save()
 	brief := w.brief(open, config)
@@ -51,12 +50,24 @@ func (w *Watchdog) startDiagnosis(ctx context.Context, checks []Check, done func
 	})
 }
 
+// diagnosesToday counts those of the last 24 hours. Incidents that were asked about together are one.
+func (j *journal) diagnosesToday() int {
+	asked := map[int64]bool{}
+	for _, in := range j.Incidents {
+		if time.Since(in.Diagnosed).Abs() < 24*time.Hour {
+			asked[in.Diagnosed.UnixNano()] = true
+		}
+	}
+	return len(asked)
+}
+
 func (w *Watchdog) record(ctx context.Context, ids []int, found string, made bool, failing []string) error {
 	return w.withJournal(ctx, func() {
 		for _, in := range w.journal.Incidents {
 			if slices.Contains(ids, in.ID) {
 				in.Finding = text.Elide(w.Redact(cmp.Or(strings.TrimSpace(found), "The agent said nothing.")), maxFindingChars, "…")
-				in.Explained, in.Remembered = in.ID != ids[0], !made // the owner reads it once
+				in.Explained = in.ID != ids[0] // the owner reads it once
+				in.Remembered = !made          // a failure to diagnose teaches nothing
 			}
 		}
 		w.report(ctx, failing)

@@ -62,14 +62,16 @@ type journal struct {
 	unsaved bool
 }
 
-func (w *Watchdog) path(name string) string { return filepath.Join(w.State, "watchdog", name) }
+func pathIn(state, name string) string { return filepath.Join(state, "watchdog", name) }
+
+func (w *Watchdog) path(name string) string { return pathIn(w.State, name) }
 
 const journalFile = "incidents.json"
 
 // Incidents returns those of a state folder, the newest first.
 func Incidents(state string) ([]*Incident, error) {
 	j := journal{Incidents: []*Incident{}}
-	err := j.read((&Watchdog{State: state}).path(journalFile))
+	err := j.read(pathIn(state, journalFile))
 	slices.Reverse(j.Incidents)
 	return j.Incidents, err
 }
@@ -87,13 +89,15 @@ func (j *journal) read(path string) error {
 	if err := json.Unmarshal(data, &stored); err != nil {
 		return &fs.PathError{Op: "read", Path: path, Err: err}
 	}
-	j.Incidents, j.saved = append(j.Incidents[:0], slices.DeleteFunc(stored.Incidents, func(in *Incident) bool { return in == nil })...), bytes.TrimSpace(data)
+	present := slices.DeleteFunc(stored.Incidents, func(in *Incident) bool { return in == nil })
+	j.Incidents = append(j.Incidents[:0], present...)
+	j.saved = bytes.TrimSpace(data)
 	return nil
 }
 
 // withJournal runs work while no other pass does, in this process or another.
 func (w *Watchdog) withJournal(ctx context.Context, work func()) error {
-	release, err := lock(ctx, w.path("pass.lock"), true)
+	release, err := lock(ctx, w.path("pass.lock"))
 	if err != nil {
 		return err
 	}
@@ -157,7 +161,8 @@ func (j *journal) add(c Check) *Incident {
 	if n := len(j.Incidents); n > 0 {
 		in.ID = j.Incidents[n-1].ID + 1
 	}
-	j.Incidents = append(slices.DeleteFunc(j.Incidents, func(old *Incident) bool { return old.ID <= in.ID-maxIncidents && !old.Ended.IsZero() }), in)
+	j.Incidents = slices.DeleteFunc(j.Incidents, func(old *Incident) bool { return old.ID <= in.ID-maxIncidents && !old.Ended.IsZero() })
+	j.Incidents = append(j.Incidents, in)
 	return in
 }
 
@@ -170,10 +175,8 @@ func (j *journal) recent(check string) (n int) {
 	return n
 }
 
-var errLocked = errors.New("it is locked")
-
-// lock takes a file's lock, which the kernel frees however the process ends.
-func lock(ctx context.Context, path string, wait bool) (release func(), err error) {
+// lock waits for a file's lock, which the kernel frees however the process ends.
+func lock(ctx context.Context, path string) (release func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
@@ -182,13 +185,13 @@ func lock(ctx context.Context, path string, wait bool) (release func(), err erro
 		return nil, err
 	}
 	for err == nil {
-		if err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
 			return func() { _ = f.Close() }, nil
-		} else if errors.Is(err, syscall.EWOULDBLOCK) && wait {
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) {
 			time.Sleep(100 * time.Millisecond)
 			err = context.Cause(ctx)
-		} else if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = errLocked
 		}
 	}
 	_ = f.Close()
@@ -197,7 +200,7 @@ func lock(ctx context.Context, path string, wait bool) (release func(), err erro
 
 // Guarding reports whether a watchdog is running for a state folder.
 func Guarding(state string) bool {
-	f, err := os.Open((&Watchdog{State: state}).path("guard.lock"))
+	f, err := os.Open(pathIn(state, "guard.lock"))
 	if err != nil {
 		return false
 	}

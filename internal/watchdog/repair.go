@@ -40,15 +40,16 @@ func (w *Watchdog) attend(ctx context.Context, c Check, failing []string) Check 
 	w.save() // first, so that a repair which kills the watchdog still counts
 	repair := &in.Repairs[len(in.Repairs)-1]
 	for _, step := range c.Steps {
-		var err error
-		if err = w.take(ctx, config, c.Name, step); err == nil {
+		err := w.take(ctx, config, c.Name, step)
+		if err == nil {
 			if c = w.await(ctx, c, config.Patience()); !c.OK {
 				err = errors.New("it still fails")
 			}
 		}
 		if err == nil {
 			w.Log.Info("repaired", "check", c.Name, "step", string(step))
-			c.RepairedBy, in.RepairedBy, repair.Tried = step, step, append(repair.Tried, string(step))
+			c.RepairedBy, in.RepairedBy = step, step
+			repair.Tried = append(repair.Tried, string(step))
 			break
 		}
 		repair.Tried = append(repair.Tried, string(step)+": "+text.Line(w.Redact(err.Error()), 300))
@@ -68,7 +69,8 @@ func (w *Watchdog) take(ctx context.Context, config Config, check string, step S
 
 // await runs one check until it passes, or patience is spent.
 func (w *Watchdog) await(ctx context.Context, c Check, patience time.Duration) Check {
-	for deadline, pause := time.Now().Add(patience), 100*time.Millisecond; !c.OK && time.Now().Before(deadline); pause *= 2 {
+	deadline := time.Now().Add(patience)
+	for pause := 100 * time.Millisecond; !c.OK && time.Now().Before(deadline); pause *= 2 {
 		select {
 		case <-ctx.Done():
 			return c
@@ -94,7 +96,7 @@ func (j *journal) mayRepair(in *Incident, config Config) bool {
 			}
 		}
 	}
-	if n := len(in.Repairs); n > 0 && time.Since(in.Repairs[n-1].At).Abs() < min(cmp.Or(config.Backoff, 30).Duration()<<min(2*(n-1), 16), repairWindow) {
+	if n := len(in.Repairs); n > 0 && time.Since(in.Repairs[n-1].At).Abs() < config.backoff(n) {
 		return false
 	}
 	return recent < config.maxRepairs()
@@ -104,10 +106,15 @@ func (j *journal) mayRepair(in *Incident, config Config) bool {
 func (w *Watchdog) conclude(checks []Check) {
 	gateway, _ := find(checks, GatewayCheck)
 	for _, in := range w.journal.Incidents {
-		if c, found := find(checks, in.Check); !in.Ended.IsZero() || found && !c.OK || !found && !gateway.OK {
+		c, found := find(checks, in.Check)
+		if !found {
+			c = gateway // its parts cannot be seen while it is down
+		}
+		if !in.Ended.IsZero() || !c.OK {
 			continue
 		}
-		if in.Passing = cmp.Or(in.Passing, time.Now()); w.journal.recent(in.Check) <= flapping || time.Since(in.Passing) > steady {
+		in.Passing = cmp.Or(in.Passing, time.Now())
+		if w.journal.recent(in.Check) <= flapping || time.Since(in.Passing) > steady {
 			in.Ended = in.Passing
 			w.Log.Info("a check passes again", "check", in.Check)
 		}

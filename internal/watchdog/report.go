@@ -46,10 +46,15 @@ func (w *Watchdog) report(ctx context.Context, failing []string) {
 		if *told || !reachable {
 			return
 		}
-		err := w.Tell(ctx, fmt.Sprint("incident:", in.ID, ":", in.Started.Unix(), ":", kind), text(), failing)
-		if *told, reachable = err == nil, err == nil; reachable {
+		key := fmt.Sprintf("incident:%d:%d:%s", in.ID, in.Started.Unix(), kind)
+		err := w.Tell(ctx, key, text(), failing)
+		if err == nil {
+			*told = true
 			w.save()
-		} else if err.Error() != w.untold {
+			return
+		}
+		reachable = false
+		if err.Error() != w.untold {
 			w.untold = err.Error()
 			w.Log.Error("the owner could not be told", "error", err)
 		}

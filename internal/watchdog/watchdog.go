@@ -32,6 +32,8 @@ type Check struct {
 	// Steps are what may repair it, the smallest first.
 	Steps      []Step `json:"steps,omitempty"`
 	RepairedBy Step   `json:"repairedBy,omitempty"`
+	// Intended means that the owner made it fail, so there is no cause to look for.
+	Intended bool `json:"-"`
 }
 
 // Result returns a check that has passed unless err says why not.
@@ -97,16 +99,18 @@ const deepInterval = 24 * time.Hour
 
 // Run makes passes until ctx ends.
 func (w *Watchdog) Run(ctx context.Context) error {
-	release, err := lock(ctx, w.path("guard.lock"), false)
-	if errors.Is(err, errLocked) {
-		return fmt.Errorf("a watchdog is already guarding %s", w.State)
-	} else if err != nil {
+	// Whoever asks whether one is running holds the lock too, for a moment.
+	starting, cancel := context.WithTimeoutCause(ctx, time.Second, fmt.Errorf("a watchdog is already guarding %s", w.State))
+	defer cancel()
+	release, err := lock(starting, w.path("guard.lock"))
+	if err != nil {
 		return err
 	}
 	defer release()
 	defer w.diagnosing.Wait()
 	w.Log.Info("watchdog ready", "state", w.State)
-	for deepAt := (time.Time{}); ; {
+	var deepAt time.Time
+	for {
 		deep := time.Since(deepAt) > deepInterval
 		if deep {
 			deepAt = time.Now()
@@ -142,7 +146,8 @@ func (w *Watchdog) pass(ctx context.Context, deep bool, diagnosed func(Check)) (
 			if checks[i].OK {
 				continue
 			}
-			if checks[i] = w.attend(ctx, checks[i], failing(checks)); checks[i].RepairedBy == RestartGateway || checks[i].RepairedBy == WakeGateway {
+			checks[i] = w.attend(ctx, checks[i], failing(checks))
+			if by := checks[i].RepairedBy; by == RestartGateway || by == WakeGateway {
 				checks = merge(checks[:i+1], w.checks(ctx, "", deep)) // its parts are new, or can be seen now
 			}
 		}
