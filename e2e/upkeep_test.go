@@ -84,6 +84,11 @@ func TestWatchdogLeavesAStoppedServiceStopped(t *testing.T) {
 	equal(t, h.pass(), "1:gateway")
 	has(t, h.read("alerts"), "was stopped")
 	lacks(t, h.read("calls"), " start ", "coder")
+
+	h.standIn("systemctl", "echo activating") // as after a reboot, when it cannot start
+	r := h.run("watchdog", "check", "--dry-run")
+	has(t, r.stdout, "the gateway is not running")
+	lacks(t, r.stdout, "was stopped")
 }
 
 func TestMetrics(t *testing.T) {
@@ -252,7 +257,6 @@ func TestTheScoutIsASubAgentThatCanOnlySearchAndFetch(t *testing.T) {
 		agents: {entries: {main: {default: true}, researcher: {model: "lab/cheap", workspace: "~/lab"}}}`,
 		s.serve("/feed", rss(s.URL, "Look at this", "And at this")), s.Listener.Addr()))
 	h.write("lab/AGENTS.md", "Prefer primary sources.")
-	h.write("lab/SOUL.md", "A very long soul.")
 	h.write("lab/MEMORY.md", "The owner's private note.")
 
 	h.model.Then(Use("web_fetch", "url", post).And("exec", "command", "touch installed"), Say("1: Read the meter"))
@@ -260,7 +264,7 @@ func TestTheScoutIsASubAgentThatCanOnlySearchAndFetch(t *testing.T) {
 	asked := h.model.Latest()
 	equal(t, fmt.Sprint(isTask(asked), asked.Model, asked.ToolNames()), "truecheap[web_fetch web_search]")
 	has(t, string(asked.Body), "Prefer primary sources", "reads the gas meter", "exec is not allowed")
-	lacks(t, string(asked.Body), "long soul", "private note")
+	lacks(t, string(asked.Body), "private note", "available_skills")
 	equal(t, h.exists("lab/installed"), false)
 
 	h.model.Then(Say("What a fine list."))

@@ -117,7 +117,7 @@ func (g *guard) Checks(ctx context.Context, only string, deep bool) []watchdog.C
 		}
 		parts, err = ask(ctx, g, Vitals, VitalsRequest{only, deep}, wait)
 	}
-	return append([]watchdog.Check{g.gatewayCheck(err)}, parts...)
+	return append([]watchdog.Check{g.gatewayCheck(ctx, err)}, parts...)
 }
 
 // reachable turns an address that is listened on into one to connect to.

@@ -43,11 +43,12 @@ func (g *Gateway) noteRun(o ServeOptions, stopped bool) {
 	}
 }
 
-func (g *guard) gatewayCheck(err error) watchdog.Check {
+func (g *guard) gatewayCheck(ctx context.Context, err error) watchdog.Check {
 	if !errors.Is(err, errNotRunning) {
 		return watchdog.Result(watchdog.GatewayCheck, watchdog.Basic, err, watchdog.WakeGateway, watchdog.RestartGateway)
 	}
-	if _, managed := manager.Managing(string(g.state)); managed && readLastRun(g.state).Stopped {
+	// A reboot stops it politely too, and it may then fail to start.
+	if installed, managed := manager.Managing(string(g.state)); managed && readLastRun(g.state).Stopped && !installed.WantsGateway(ctx) {
 		return watchdog.Check{Name: watchdog.GatewayCheck, Tier: watchdog.Basic, Intended: true,
 			Detail: "its service was stopped, so it is left that way; `pinza service install` starts it"}
 	}

@@ -13,6 +13,8 @@ import (
 
 type launchd struct{ Setup }
 
+func (launchd) program() string { return "launchctl" }
+
 func (l launchd) unit(command string) Unit {
 	name, dir := "pinza."+command, filepath.Join(l.Home, "Library", "LaunchAgents")
 	str := func(s string) string { return "<string>" + html.EscapeString(s) + "</string>" }
@@ -48,14 +50,17 @@ func (l launchd) domain() string {
 	return fmt.Sprint("gui/", os.Getuid())
 }
 
-func (l launchd) enable(ctx context.Context, units []Unit) (err error) {
+func (l launchd) enable(ctx context.Context, units []Unit) error {
+	if l.Root != "" {
+		return nil // an image runs nothing yet
+	}
 	for _, u := range units {
-		if l.Root == "" && err == nil {
-			_ = l.disable(ctx, u) // a changed file is read only when it is loaded
-			_, err = run(ctx, "launchctl", "bootstrap", l.domain(), u.Path)
+		_ = l.disable(ctx, u) // a changed file is read only when it is loaded
+		if _, err := run(ctx, "launchctl", "bootstrap", l.domain(), u.Path); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (l launchd) disable(ctx context.Context, u Unit) error {
@@ -79,6 +84,12 @@ func (l launchd) describe(ctx context.Context, u Unit) (description string, load
 	}
 	out, err := run(ctx, "launchctl", "print", l.domain()+"/"+u.Name)
 	return out, err == nil
+}
+
+// wanted goes by KeepAlive: whatever is loaded is started again.
+func (l launchd) wanted(ctx context.Context, u Unit) bool {
+	_, loaded := l.describe(ctx, u)
+	return loaded
 }
 
 func (l launchd) running(ctx context.Context, u Unit) bool {

@@ -58,11 +58,14 @@ const signature = "Written by `pinza service install`"
 
 // A manager is one way to run services.
 type manager interface {
+	program() string // that controls it
 	unit(command string) Unit
 	enable(ctx context.Context, units []Unit) error
 	disable(ctx context.Context, u Unit) error
 	start(ctx context.Context, u Unit) error
 	running(ctx context.Context, u Unit) bool
+	// wanted reports whether it is running, or the manager is trying to have it run.
+	wanted(ctx context.Context, u Unit) bool
 	// reload is called once units have been removed.
 	reload(ctx context.Context) error
 }
@@ -124,7 +127,8 @@ func (s Setup) Install(ctx context.Context) error {
 	units, err := s.Units()
 	if err != nil {
 		return err
-	} else if _, err := exec.LookPath(map[string]string{Systemd: "systemctl", Launchd: "launchctl"}[s.Manager]); err != nil {
+	}
+	if _, err := exec.LookPath(s.manager().program()); err != nil {
 		return fmt.Errorf("this machine does not run %s; have its own supervisor run `pinza watchdog`, which starts the gateway", s.Manager)
 	}
 	for _, u := range units {
@@ -133,9 +137,11 @@ func (s Setup) Install(ctx context.Context) error {
 		}
 	}
 	for _, u := range units {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(u.Path), 0o755), disk.Write(u.Path, []byte(u.Text), 0o644)); errors.Is(err, fs.ErrPermission) {
+		err := errors.Join(os.MkdirAll(filepath.Dir(u.Path), 0o755), disk.Write(u.Path, []byte(u.Text), 0o644))
+		if errors.Is(err, fs.ErrPermission) {
 			return fmt.Errorf("%s cannot be written; a system service is installed with sudo", u.Path)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -149,15 +155,19 @@ func (s Setup) Install(ctx context.Context) error {
 // Uninstall stops the units and removes them. The state folder stays.
 func (s Setup) Uninstall(ctx context.Context) error {
 	units, err := s.Units()
-	for _, u := range slices.Backward(units) { // the watchdog first, or it would start the gateway again
-		if old, _ := os.ReadFile(u.Path); strings.Contains(string(old), signature) && err == nil {
-			if err = s.manager().disable(ctx, u); err == nil {
-				err = errors.Join(os.Remove(u.Path), s.manager().reload(ctx))
-			}
-		}
-	}
 	if err != nil {
 		return err
+	}
+	for _, u := range slices.Backward(units) { // the watchdog first, or it would start the gateway again
+		if old, _ := os.ReadFile(u.Path); !strings.Contains(string(old), signature) {
+			continue
+		}
+		if err := s.manager().disable(ctx, u); err != nil {
+			return err
+		}
+		if err := errors.Join(os.Remove(u.Path), s.manager().reload(ctx)); err != nil {
+			return err
+		}
 	}
 	return os.RemoveAll(recordPath(s.State))
 }
@@ -166,8 +176,10 @@ func (s Setup) Uninstall(ctx context.Context) error {
 func (s Setup) Status(ctx context.Context) ([]Unit, error) {
 	units, err := s.Units()
 	for i, u := range units {
-		_, absent := os.Stat(u.Path)
-		units[i].Installed, units[i].Running = absent == nil, absent == nil && s.manager().running(ctx, u)
+		if _, absent := os.Stat(u.Path); absent == nil {
+			units[i].Installed = true
+			units[i].Running = s.manager().running(ctx, u)
+		}
 	}
 	return units, err
 }
@@ -175,6 +187,11 @@ func (s Setup) Status(ctx context.Context) ([]Unit, error) {
 // StartGateway asks the manager to start the gateway, if it is not running.
 func (s Setup) StartGateway(ctx context.Context) error {
 	return s.manager().start(ctx, s.manager().unit(commands[0]))
+}
+
+// WantsGateway tells a gateway that keeps failing to start from one that was stopped.
+func (s Setup) WantsGateway(ctx context.Context) bool {
+	return s.manager().wanted(ctx, s.manager().unit(commands[0]))
 }
 
 func run(ctx context.Context, program string, args ...string) (string, error) {

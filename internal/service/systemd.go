@@ -18,8 +18,11 @@ func quote(s string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%").Replace(s) + `"`
 }
 
+func (systemd) program() string { return "systemctl" }
+
 func (s systemd) unit(command string) Unit {
-	dir, target := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(s.Home, ".config")), "systemd", "user"), "default.target"
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(s.Home, ".config"))
+	dir, target := filepath.Join(config, "systemd", "user"), "default.target"
 	var b strings.Builder
 	// The start limit is off: on a server that nobody watches, giving up is the worst outcome.
 	fmt.Fprintf(&b, "# %s\n[Unit]\nDescription=Pinza %s\nStartLimitIntervalSec=0\n", signature, command)
@@ -47,11 +50,15 @@ func (s systemd) unit(command string) Unit {
 	return Unit{Name: name, Path: filepath.Join(dir, name), Text: b.String()}
 }
 
-func (s systemd) control(ctx context.Context, args ...string) error {
+func (s systemd) ask(ctx context.Context, args ...string) (string, error) {
 	if !s.System {
 		args = append([]string{"--user"}, args...)
 	}
-	_, err := run(ctx, "systemctl", args...)
+	return run(ctx, "systemctl", args...)
+}
+
+func (s systemd) control(ctx context.Context, args ...string) error {
+	_, err := s.ask(ctx, args...)
 	return err
 }
 
@@ -89,6 +96,11 @@ func (s systemd) start(ctx context.Context, u Unit) error {
 
 func (s systemd) running(ctx context.Context, u Unit) bool {
 	return s.Root == "" && s.control(ctx, "is-active", "--quiet", u.Name) == nil
+}
+
+func (s systemd) wanted(ctx context.Context, u Unit) bool {
+	state, _ := s.ask(ctx, "show", "--property=ActiveState", "--value", u.Name)
+	return slices.Contains([]string{"active", "activating"}, strings.TrimSpace(state)) // the second, while it waits to try again
 }
 
 // Linger keeps a user's systemd services running while they are logged out.

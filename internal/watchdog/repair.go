@@ -37,9 +37,10 @@ func (w *Watchdog) attend(ctx context.Context, c Check, failing []string) Check 
 		return c
 	}
 	in.Repairs = append(in.Repairs[max(len(in.Repairs)-maxRepairsKept, 0):], Repair{At: time.Now()})
-	w.save() // first, so that a repair which kills the watchdog still counts
 	repair := &in.Repairs[len(in.Repairs)-1]
-	for _, step := range c.Steps {
+	for i, step := range c.Steps {
+		repair.Tried = append(repair.Tried, string(step)+": not finished")
+		w.save() // first, so that a repair which kills the watchdog still counts
 		err := w.take(ctx, config, c.Name, step)
 		if err == nil {
 			if c = w.await(ctx, c, config.Patience()); !c.OK {
@@ -49,10 +50,10 @@ func (w *Watchdog) attend(ctx context.Context, c Check, failing []string) Check 
 		if err == nil {
 			w.Log.Info("repaired", "check", c.Name, "step", string(step))
 			c.RepairedBy, in.RepairedBy = step, step
-			repair.Tried = append(repair.Tried, string(step))
+			repair.Tried[i] = string(step)
 			break
 		}
-		repair.Tried = append(repair.Tried, string(step)+": "+text.Line(w.Redact(err.Error()), 300))
+		repair.Tried[i] = string(step) + ": " + text.Line(w.Redact(err.Error()), 300)
 		w.Log.Warn("a repair failed", "check", c.Name, "step", string(step), "error", err)
 	}
 	return c
