@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"hash"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,12 @@ type root struct {
 	File    string   `json:"file,omitempty"`
 	Aliases []string `json:"aliases,omitempty"` // other paths that led to it
 }
+
+// whole returns the path of the folder, or of the one file.
+func (r root) whole() string { return filepath.Join(r.Path, r.File) }
+
+// spellings returns every path that led to it.
+func (r root) spellings() []string { return append([]string{r.whole()}, r.Aliases...) }
 
 // A Summary describes an archive that was made or restored.
 type Summary struct {
@@ -72,6 +79,16 @@ func isLocal(rootName, name string) bool {
 		matched, _ := path.Match(pattern, name)
 		return matched
 	})
+}
+
+// databaseOf returns the database whose journal a file would be by its name, or "".
+func databaseOf(file string) string {
+	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
+		if database, ok := strings.CutSuffix(file, suffix); ok {
+			return database
+		}
+	}
+	return ""
 }
 
 // sumHeader adds to the checksum all that is restored of an entry beside its content.

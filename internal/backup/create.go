@@ -33,15 +33,17 @@ type Plan struct {
 }
 
 func (p Plan) manifest() manifest {
-	m := manifest{Format: format, Version: p.Version, Created: time.Now(), Home: p.Home, Roots: []root{{Name: stateRoot, Path: disk.Real(p.State), Aliases: []string{p.State}}}}
+	m := manifest{Format: format, Version: p.Version, Created: time.Now(), Home: p.Home}
+	m.Roots = []root{{Name: stateRoot, Path: disk.Real(p.State), Aliases: []string{p.State}}}
 	others := slices.Concat(p.Others, p.Configs)
 	slices.SortFunc(others, func(a, b string) int { return strings.Compare(disk.Real(a), disk.Real(b)) }) // a folder before what is in it
 	for _, other := range others {
 		r := root{Name: fmt.Sprint("other-", len(m.Roots)), Path: disk.Real(other), Aliases: []string{other}}
 		info, err := os.Stat(r.Path)
-		if err != nil || slices.ContainsFunc(m.Roots, func(in root) bool { return disk.Within(filepath.Join(in.Path, in.File), r.Path) }) {
+		if err != nil || slices.ContainsFunc(m.Roots, func(in root) bool { return disk.Within(in.whole(), r.Path) }) {
 			continue
-		} else if !info.IsDir() {
+		}
+		if !info.IsDir() {
 			r.Path, r.File = filepath.Dir(r.Path), filepath.Base(r.Path)
 		}
 		m.Roots = append(m.Roots, r)
@@ -57,7 +59,8 @@ func (p Plan) manifest() manifest {
 func Create(ctx context.Context, p Plan, target string) (Summary, error) {
 	if _, err := os.Lstat(target); err == nil && !isBackup(target) {
 		return Summary{}, fmt.Errorf("%s exists, and is not a backup; name another file", target)
-	} else if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return Summary{}, err
 	}
 	temp, err := os.MkdirTemp(filepath.Dir(target), stagePrefix)
@@ -70,11 +73,15 @@ func Create(ctx context.Context, p Plan, target string) (Summary, error) {
 		return Summary{}, err
 	}
 	m, zipped := p.manifest(), gzip.NewWriter(f)
-	w := &writer{ctx: ctx, tar: tar.NewWriter(zipped), sum: sha256.New(), temp: temp, skip: []string{disk.Real(target), disk.Real(p.Skip), m.Roots[0].Path},
-		summary: Summary{Path: target, Created: m.Created}}
+	w := &writer{
+		ctx: ctx, tar: tar.NewWriter(zipped), sum: sha256.New(), temp: temp,
+		skip:    []string{disk.Real(target), disk.Real(p.Skip), m.Roots[0].Path},
+		summary: Summary{Path: target, Created: m.Created},
+	}
 	if err := errors.Join(w.all(m), zipped.Close(), f.Sync(), f.Close()); err != nil {
 		return Summary{}, fmt.Errorf("write %s: %w", target, err)
-	} else if err := errors.Join(os.Rename(f.Name(), target), syncDir(filepath.Dir(target))); err != nil {
+	}
+	if err := errors.Join(os.Rename(f.Name(), target), syncDir(filepath.Dir(target))); err != nil {
 		return Summary{}, err
 	}
 	noteLast(p.State, w.summary)
@@ -100,17 +107,21 @@ type writer struct {
 
 func (w *writer) all(m manifest) error {
 	data, _ := json.MarshalIndent(m, "", "  ") // of text and a time
-	if err := w.put(&tar.Header{Name: manifestName, Mode: 0o600, Size: int64(len(data)), ModTime: m.Created}, bytes.NewReader(data)); err != nil {
+	if err := w.note(manifestName, data); err != nil {
 		return err
 	}
 	for _, r := range m.Roots {
-		w.summary.Places = append(w.summary.Places, filepath.Join(r.Path, r.File))
+		w.summary.Places = append(w.summary.Places, r.whole())
 		if err := w.root(r); err != nil {
 			return err
 		}
 	}
-	sum := fmt.Sprintf("%x\n", w.sum.Sum(nil))
-	return errors.Join(w.put(&tar.Header{Name: checksumName, Mode: 0o600, Size: int64(len(sum)), ModTime: m.Created}, strings.NewReader(sum)), w.tar.Close())
+	return errors.Join(w.note(checksumName, fmt.Appendf(nil, "%x\n", w.sum.Sum(nil))), w.tar.Close())
+}
+
+// note adds a file of the archive's own.
+func (w *writer) note(name string, data []byte) error {
+	return w.put(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(data)), ModTime: w.summary.Created}, bytes.NewReader(data))
 }
 
 func (w *writer) put(h *tar.Header, content io.Reader) error {
@@ -130,25 +141,27 @@ type unreadable struct{ error }
 
 func (w *writer) root(r root) error {
 	databases := map[string]bool{}
-	return filepath.WalkDir(filepath.Join(r.Path, r.File), func(file string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(r.whole(), func(file string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(r.Path, file)
-		switch beside := file[:max(strings.LastIndexByte(file, '-'), 0)]; {
+		switch {
 		case w.ctx.Err() != nil:
 			return context.Cause(w.ctx)
 		case err != nil:
 			err = unreadable{err}
 		case name == ".":
-		case isLocal(r.Name, name), slices.Contains(w.skip, file), databases[beside] && slices.Contains([]string{"-wal", "-shm", "-journal"}, file[len(beside):]):
+		case isLocal(r.Name, name), slices.Contains(w.skip, file), databases[databaseOf(file)]:
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
 		default:
 			databases[file], err = w.entry(file, path.Join(r.Name, name), entry)
 		}
-		if u, ok := errors.AsType[unreadable](err); ok && !errors.Is(u.error, fs.ErrNotExist) { // one that has just gone is no loss
-			w.summary.Skipped = append(w.summary.Skipped, u.Error())
-		} else if !ok {
+		u, ok := errors.AsType[unreadable](err)
+		if !ok {
 			return err
+		}
+		if !errors.Is(u.error, fs.ErrNotExist) { // one that has just gone is no loss
+			w.summary.Skipped = append(w.summary.Skipped, u.Error())
 		}
 		return nil
 	})
@@ -189,11 +202,13 @@ func (w *writer) file(file string, h *tar.Header) (isDatabase bool, _ error) {
 	if isDatabase = store.IsDatabase(f); isDatabase {
 		snapshot := filepath.Join(w.temp, "snapshot")
 		defer os.Remove(snapshot)
-		if err := store.Snapshot(w.ctx, file, snapshot); err != nil && path.Dir(h.Name) == stateRoot {
-			return true, fmt.Errorf("copy %s: %w", file, err)
-		} else if err != nil {
+		if err := store.Snapshot(w.ctx, file, snapshot); err != nil {
+			if path.Dir(h.Name) == stateRoot { // without it, this would be no backup
+				return true, fmt.Errorf("copy %s: %w", file, err)
+			}
 			return true, unreadable{fmt.Errorf("%s: %w", file, err)}
-		} else if f, err = os.Open(snapshot); err != nil {
+		}
+		if f, err = os.Open(snapshot); err != nil {
 			return true, err
 		}
 		defer f.Close()
@@ -210,7 +225,8 @@ func (w *writer) file(file string, h *tar.Header) (isDatabase bool, _ error) {
 		}
 		h.Size, content = int64(len(data)), bytes.NewReader(data)
 	}
-	w.summary.Files, w.summary.Bytes = w.summary.Files+1, w.summary.Bytes+h.Size
+	w.summary.Files++
+	w.summary.Bytes += h.Size
 	if err := w.put(h, content); err != nil {
 		return isDatabase, fmt.Errorf("%s: %w", file, err)
 	}

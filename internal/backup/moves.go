@@ -21,7 +21,7 @@ type moves struct {
 func (t Target) moves(m manifest, places []*place) moves {
 	to := map[string]string{m.Home: t.Home}
 	for _, p := range places {
-		for _, old := range append([]string{filepath.Join(p.Path, p.File)}, p.Aliases...) {
+		for _, old := range p.spellings() {
 			to[old] = filepath.Join(p.dir, p.File)
 			// A path that starts with ~ changes only if it would no longer lead there.
 			if rel, err := filepath.Rel(m.Home, old); err == nil && filepath.IsLocal(rel) && filepath.Join(t.Home, rel) != to[old] {

@@ -53,7 +53,8 @@ func (r *reader) readManifest() (err error) {
 	h, err := r.tar.Next()
 	if err != nil {
 		return err
-	} else if h.Name != manifestName || h.Size > 1<<20 {
+	}
+	if h.Name != manifestName || h.Size > 1<<20 {
 		return errors.New("it has no manifest")
 	}
 	sumHeader(r.sum, h)
@@ -77,23 +78,26 @@ func (r *reader) readManifest() (err error) {
 func (r *reader) each(ctx context.Context, visit func(root int, name string, h *tar.Header, content io.Reader) error) error {
 	for ctx.Err() == nil {
 		h, err := r.tar.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return io.ErrUnexpectedEOF
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if h.Name == checksumName {
+		case h.Name == checksumName:
 			return r.finish()
 		}
 		sumHeader(r.sum, h)
 		rootName, name, _ := strings.Cut(h.Name, "/")
 		i := slices.IndexFunc(r.Roots, func(r root) bool { return r.Name == rootName })
-		if i < 0 || !filepath.IsLocal(name) || name != filepath.Clean(name) || !slices.Contains([]byte{tar.TypeReg, tar.TypeDir, tar.TypeSymlink}, h.Typeflag) {
+		ordinary := h.Typeflag == tar.TypeReg || h.Typeflag == tar.TypeDir || h.Typeflag == tar.TypeSymlink
+		if i < 0 || !ordinary || !filepath.IsLocal(name) || name != filepath.Clean(name) {
 			return fmt.Errorf("it holds %q, which no backup does", h.Name)
 		}
 		content := io.TeeReader(r.tar, r.sum)
 		if err := visit(i, name, h, content); err != nil {
 			return err
-		} else if _, err := io.Copy(io.Discard, content); err != nil {
+		}
+		if _, err := io.Copy(io.Discard, content); err != nil {
 			return err
 		}
 	}
@@ -124,14 +128,15 @@ func verify(ctx context.Context, archive string) (s Summary, m manifest, tops []
 	defer r.file.Close()
 	s, tops = Summary{Path: archive, Created: r.Created}, make([][]string, len(r.Roots))
 	for _, root := range r.Roots {
-		s.Places = append(s.Places, filepath.Join(root.Path, root.File))
+		s.Places = append(s.Places, root.whole())
 	}
 	err = r.each(ctx, func(root int, name string, h *tar.Header, _ io.Reader) error {
 		if !strings.Contains(name, "/") {
 			tops[root] = append(tops[root], name)
 		}
 		if h.Typeflag == tar.TypeReg {
-			s.Files, s.Bytes = s.Files+1, s.Bytes+h.Size
+			s.Files++
+			s.Bytes += h.Size
 		}
 		return nil
 	})

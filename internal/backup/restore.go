@@ -45,8 +45,10 @@ func Restore(ctx context.Context, archive string, t Target) (Summary, error) {
 	places := t.places(m, tops)
 	s.Places = nil
 	for _, p := range places {
-		if s.Places = append(s.Places, filepath.Join(p.dir, p.File)); !t.Force && p.inTheWay() != nil {
-			return s, fmt.Errorf("%s already holds %s, so nothing was changed; --force moves that aside and restores", p.dir, text.Line(strings.Join(p.inTheWay(), ", "), 100))
+		s.Places = append(s.Places, filepath.Join(p.dir, p.File))
+		if taken := p.inTheWay(); taken != nil && !t.Force {
+			return s, fmt.Errorf("%s already holds %s, so nothing was changed; --force moves that aside and restores",
+				p.dir, text.Line(strings.Join(taken, ", "), 100))
 		}
 	}
 	if err := os.MkdirAll(t.State, 0o700); err != nil {
@@ -77,22 +79,31 @@ func Restore(ctx context.Context, archive string, t Target) (Summary, error) {
 	return s, nil
 }
 
-// places keeps what was in the home folder at the same place in the new one.
-// Anything else goes into the state folder, as its old path may mean nothing here.
 func (t Target) places(m manifest, tops [][]string) (places []*place) {
 	for i, r := range m.Roots {
-		p := &place{root: r, dir: filepath.Join(t.State, "restored", r.Name), names: tops[i]}
-		for _, old := range append([]string{filepath.Join(r.Path, r.File)}, r.Aliases...) {
-			if rel, err := filepath.Rel(m.Home, old); err == nil && filepath.IsLocal(rel) && !disk.Within(t.State, filepath.Join(t.Home, rel)) && (r.File == "" || filepath.Base(rel) == r.File) {
-				if p.dir = filepath.Join(t.Home, rel); r.File != "" {
-					p.dir = filepath.Dir(p.dir)
-				}
-			}
-		}
-		places = append(places, p)
+		places = append(places, &place{root: r, dir: t.dirFor(r, m.Home), names: tops[i]})
 	}
-	places[0].dir = t.State
 	return places
+}
+
+// dirFor keeps what was in the home folder at the same place in the new one.
+// Anything else goes into the state folder, as its old path may mean nothing here.
+func (t Target) dirFor(r root, oldHome string) string {
+	if r.Name == stateRoot {
+		return t.State
+	}
+	for _, old := range slices.Backward(r.spellings()) { // as it was configured, before where that led
+		rel, err := filepath.Rel(oldHome, old)
+		here := filepath.Join(t.Home, rel)
+		switch {
+		case err != nil, !filepath.IsLocal(rel), disk.Within(t.State, here):
+		case r.File == "":
+			return here
+		case filepath.Base(here) == r.File:
+			return filepath.Dir(here)
+		}
+	}
+	return filepath.Join(t.State, "restored", r.Name)
 }
 
 // inTheWay returns what must be moved aside. Of a state folder that is all of
@@ -101,8 +112,8 @@ func (p *place) inTheWay() (names []string) {
 	entries, _ := os.ReadDir(p.dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		if p.Name == stateRoot && !isLocal(stateRoot, name) ||
-			slices.ContainsFunc(p.names, func(own string) bool { return slices.Contains([]string{own, own + "-wal", own + "-shm"}, name) }) {
+		replaced := slices.Contains(p.names, name) || slices.Contains(p.names, databaseOf(name))
+		if replaced || p.Name == stateRoot && !isLocal(stateRoot, name) {
 			names = append(names, name)
 		}
 	}
@@ -137,14 +148,15 @@ func (t Target) stage(ctx context.Context, archive string, m manifest, places []
 			return errors.New("the archive changed while it was read")
 		}
 		p := places[root]
-		if h.Linkname = moves.apply(h.Linkname); slices.Contains(m.Configs, filepath.Join(p.Path, name)) {
+		h.Linkname = moves.apply(h.Linkname)
+		if slices.Contains(m.Configs, filepath.Join(p.Path, name)) {
 			if content, err = moves.rewrite(content); err != nil {
 				return err
 			}
 		}
 		return p.unpack(name, h, content)
 	})
-	if old := append(m.Roots[0].Aliases, m.Roots[0].Path); err == nil && !slices.Contains(old, t.State) {
+	if old := m.Roots[0].spellings(); err == nil && !slices.Contains(old, t.State) {
 		err = t.Moved(ctx, places[0].staged.Name(), old)
 	}
 	return err
@@ -172,7 +184,10 @@ func (p *place) moveIn(aside string) error {
 		return err
 	}
 	for _, name := range p.inTheWay() {
-		if err := errors.Join(os.MkdirAll(filepath.Join(p.dir, aside), 0o700), os.Rename(filepath.Join(p.dir, name), filepath.Join(p.dir, aside, name))); err != nil {
+		if err := os.MkdirAll(filepath.Join(p.dir, aside), 0o700); err != nil {
+			return err
+		}
+		if err := os.Rename(filepath.Join(p.dir, name), filepath.Join(p.dir, aside, name)); err != nil {
 			return err
 		}
 	}

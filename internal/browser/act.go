@@ -156,7 +156,8 @@ func (t *Tab) Screenshot(ctx context.Context, whole bool) (png []byte, err error
 				return err
 			}
 			size := metrics.CSSContentSize
-			params.Clip, params.CaptureBeyondViewport = &page.Viewport{Width: min(size.Width, 1920), Height: min(size.Height, maxShotHeight), Scale: 1}, new(true)
+			params.Clip = &page.Viewport{Width: min(size.Width, 1920), Height: min(size.Height, maxShotHeight), Scale: 1}
+			params.CaptureBeyondViewport = new(true)
 		}
 		shot, err := chromedp.Call(ctx, page.CaptureScreenshot, params)
 		png = shot.Data

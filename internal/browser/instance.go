@@ -87,7 +87,8 @@ func (in *instance) start() (kill func(), err error) {
 		options = append(options, in.ownContext())
 	}
 	root, cancel := chromedp.NewContext(allocator, options...)
-	in.root, kill = root, sync.OnceFunc(func() {
+	in.root = root
+	kill = sync.OnceFunc(func() {
 		cancel()
 		free()
 		in.proxy.close()

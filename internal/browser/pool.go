@@ -31,7 +31,8 @@ type Pool struct {
 func (p Profile) use(ctx context.Context, do func(*instance) error) error {
 	if !p.Config.On() {
 		return errors.New("the browser is switched off (browser.enabled)")
-	} else if err := CheckName(p.Name); err != nil {
+	}
+	if err := CheckName(p.Name); err != nil {
 		return err
 	}
 	var in *instance
@@ -110,7 +111,8 @@ func (p *Pool) launch(profile Profile) *instance {
 func (p *Pool) release(in *instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	in.users, in.used = in.users-1, time.Now()
+	in.users--
+	in.used = time.Now()
 	in.idle.Reset(cmp.Or(in.Config.Idle, 300).Duration())
 }
 

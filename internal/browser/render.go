@@ -58,7 +58,8 @@ func (p Profile) Render(ctx context.Context, address string, ready func(*fetch.P
 func (t *Tab) refusal(page *fetch.Page) error {
 	if page.Walled() {
 		return fetch.ErrWall
-	} else if status := t.status(); status >= 400 {
+	}
+	if status := t.status(); status >= 400 {
 		return &fetch.StatusError{Status: status}
 	}
 	return nil
@@ -71,10 +72,15 @@ func (p Profile) Capture(ctx context.Context, address, part string) (body []byte
 		var wanted network.RequestID
 		loaded := make(chan network.RequestID, 1)
 		err := chromedp.Listen(t.ctx, func(event any) {
-			if e, ok := event.(*network.EventResponseReceived); ok && wanted == "" && strings.Contains(e.Response.URL, part) {
-				wanted = e.RequestID
-			} else if e, ok := event.(*network.EventLoadingFinished); ok && e.RequestID == wanted && len(loaded) == 0 {
-				loaded <- wanted
+			switch e := event.(type) {
+			case *network.EventResponseReceived:
+				if wanted == "" && strings.Contains(e.Response.URL, part) {
+					wanted = e.RequestID
+				}
+			case *network.EventLoadingFinished:
+				if e.RequestID == wanted && len(loaded) == 0 {
+					loaded <- wanted
+				}
 			}
 		})
 		if err = cmp.Or(err, t.Navigate(ctx, address)); err != nil {

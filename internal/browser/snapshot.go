@@ -206,7 +206,11 @@ func optionsOf(nodes map[string]*axNode, parent *axNode) (names []string) {
 // iframe outlines a frame of the same site. Another site's is in another process.
 func (o *outline) iframe(ctx context.Context, n *axNode) {
 	described, err := chromedp.Call(ctx, dom.DescribeNode, dom.DescribeNodeParams{BackendNodeID: n.Element})
-	if o.frames++; err != nil || o.frames > maxFrames || described.Node.FrameID == "" || o.frame(ctx, described.Node.FrameID) == nil {
+	o.frames++
+	if err != nil || o.frames > maxFrames || described.Node.FrameID == "" {
+		return
+	}
+	if o.frame(ctx, described.Node.FrameID) == nil {
 		return
 	}
 	if i := slices.Index(described.Node.Attributes, "src"); i >= 0 && i%2 == 0 {

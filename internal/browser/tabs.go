@@ -63,7 +63,8 @@ func (d Desk) Adopt(ctx context.Context, opener *Tab) error {
 		return err
 	})
 	for _, info := range infos {
-		if info.Type != "page" || info.OpenerID != opener.target() || slices.ContainsFunc(d.Tabs(), func(t *Tab) bool { return t.target() == info.TargetID }) {
+		held := slices.ContainsFunc(d.Tabs(), func(t *Tab) bool { return t.target() == info.TargetID })
+		if info.Type != "page" || info.OpenerID != opener.target() || held {
 			continue
 		}
 		t, err := d.in.open(ctx, d.holder, chromedp.WithTargetID(info.TargetID))
@@ -88,7 +89,9 @@ func (in *instance) setBusy(holder string, busy bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, t := range in.tabs {
-		t.busy = t.busy && t.holder != holder || busy && t.holder == holder
+		if t.holder == holder {
+			t.busy = busy
+		}
 	}
 }
 
@@ -125,6 +128,9 @@ func (in *instance) admit(t *Tab, options []chromedp.ContextOption) bool {
 	var closeTab func()
 	t.ctx, closeTab = chromedp.NewContext(in.root, options...)
 	in.opened++
-	t.ID, t.focused, t.Close, in.tabs = in.opened, time.Now(), sync.OnceFunc(closeTab), append(in.tabs, t)
+	t.ID = in.opened
+	t.Close = sync.OnceFunc(closeTab)
+	t.focused = time.Now()
+	in.tabs = append(in.tabs, t)
 	return true
 }

@@ -28,23 +28,41 @@ func ParseDate(s string) time.Time {
 	if seconds := number(s); len(s) == 10 && seconds > 1e9 {
 		return time.Unix(int64(seconds), 0).UTC()
 	}
-	clock := clockPattern().FindStringSubmatch(s)
-	if clock == nil {
-		clock = make([]string, 9)
-	}
-	year, month, day := calendar(strings.Replace(s, clock[0], " ", 1))
-	hour, offset := number(clock[1]), int(zoneHours[clock[5]]*3600)
-	if clock[4] != "" {
-		hour = hour%12 + 12*strings.Count(clock[4], "p")
-	}
-	if clock[6] != "" {
-		offset = number(clock[6]+"1") * (number(clock[7])*3600 + number(clock[8])*60)
-	}
-	t := time.Date(year, time.Month(month), day, hour, number(clock[2]), number(clock[3]), 0, time.FixedZone("", offset))
+	c, rest := cutClock(s)
+	year, month, day := calendar(rest)
+	t := time.Date(year, time.Month(month), day, c.hour, c.minute, c.second, 0, time.FixedZone("", c.offset))
 	if year < 1971 || year > 9000 || int(t.Month()) != month || t.Day() != day {
 		return time.Time{}
 	}
 	return t.UTC()
+}
+
+// A clock is a time of day, at an offset from UTC in seconds.
+type clock struct{ hour, minute, second, offset int }
+
+// cutClock takes the time of day out of a date. With none, it is midnight in UTC.
+func cutClock(s string) (c clock, rest string) {
+	m := clockPattern().FindStringSubmatch(s)
+	if m == nil {
+		return c, s
+	}
+	c = clock{hour: number(m[1]), minute: number(m[2]), second: number(m[3])}
+	switch m[4] {
+	case "a":
+		c.hour %= 12
+	case "p":
+		c.hour = c.hour%12 + 12
+	}
+	zone, sign, offset := m[5], m[6], number(m[7])*3600+number(m[8])*60
+	switch sign {
+	case "+":
+		c.offset = offset
+	case "-":
+		c.offset = -offset
+	default:
+		c.offset = int(zoneHours[zone] * 3600)
+	}
+	return c, strings.Replace(s, m[0], " ", 1)
 }
 
 func calendar(s string) (year, month, day int) {

@@ -46,10 +46,12 @@ func Parse(data []byte, base *url.URL, contentType string) (feed Feed, err error
 	p := &parser{base: base}
 	p.resume(decode(data, contentType))
 	root, err := p.next()
-	if p.entry = entryOf[localName(root.Name)]; err != nil || p.entry == "" {
+	p.entry = entryOf[localName(root.Name)]
+	if err != nil || p.entry == "" {
 		return feed, ErrNotFeed
 	}
-	feed.Index, p.base = p.entry == "sitemap", p.rebase(root)
+	feed.Index = p.entry == "sitemap"
+	p.base = p.rebase(root)
 	for len(feed.Items) < maxEntries {
 		start, err := p.next()
 		if err == nil && localName(start.Name) == p.entry {
@@ -187,7 +189,11 @@ func (f fields) add(e xml.StartElement, value string) {
 }
 
 func (f fields) item(base *url.URL, entry string) Item {
-	item := Item{Title: titleText(f["title"]), URL: resolve(base, cmp.Or(f["origlink"], f["link"], f["loc"])), Content: Text(cmp.Or(f["encoded"], f["content"]))}
+	item := Item{
+		Title:   titleText(f["title"]),
+		URL:     resolve(base, cmp.Or(f["origlink"], f["link"], f["loc"])),
+		Content: Text(cmp.Or(f["encoded"], f["content"])),
+	}
 	if id := cmp.Or(f["guid"], f["about"], f["id"]); item.URL == "" && strings.HasPrefix(id, "http") {
 		item.URL = resolve(base, id)
 	}

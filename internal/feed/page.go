@@ -24,7 +24,7 @@ func Headlines(page *fetch.Page, selector string) []Item {
 	f := finder{base: page.URL, seen: map[string]int{}}
 	if chosen, err := cascadia.ParseGroup(selector); err == nil && selector != "" {
 		for _, n := range cascadia.QueryAll(doc, chosen) {
-			f.add(Item{Title: textOf(n), URL: resolve(f.base, attr(linkOf(n), "href"))}, byChoice)
+			f.add(Item{Title: fetch.TextOf(n), URL: resolve(f.base, fetch.Attr(linkOf(n), "href"))}, byChoice)
 		}
 	}
 	f.walk(doc, false)
@@ -48,12 +48,15 @@ type finder struct {
 
 func (f *finder) add(item Item, sure int) {
 	item.Title = line(item.Title, maxTitle)
-	if item.URL, _, _ = strings.Cut(item.URL, "#"); item.Title == "" || item.URL == "" || item.URL == f.base.String() {
+	item.URL, _, _ = strings.Cut(item.URL, "#")
+	if item.Title == "" || item.URL == "" || item.URL == f.base.String() {
 		return
 	}
 	i, seen := f.seen[item.URL]
 	if !seen {
-		f.seen[item.URL], f.items, f.sure = len(f.items), append(f.items, item), append(f.sure, sure)
+		f.seen[item.URL] = len(f.items)
+		f.items = append(f.items, item)
+		f.sure = append(f.sure, sure)
 		return
 	}
 	if sure > f.sure[i] {
@@ -65,8 +68,8 @@ func (f *finder) add(item Item, sure int) {
 func (f *finder) walk(parent *html.Node, inTitle bool) {
 	for n := range parent.ChildNodes() {
 		switch {
-		case n.Type != html.ElementNode, among("nav footer", n.Data), among("navigation contentinfo", attr(n, "role")):
-		case n.Data == "script" && attr(n, "type") == "application/ld+json" && n.FirstChild != nil:
+		case n.Type != html.ElementNode, among("nav footer", n.Data), among("navigation contentinfo", fetch.Attr(n, "role")):
+		case n.Data == "script" && fetch.Attr(n, "type") == "application/ld+json" && n.FirstChild != nil:
 			var data any
 			_ = json.Unmarshal([]byte(n.FirstChild.Data), &data)
 			f.structured(data)
@@ -79,14 +82,15 @@ func (f *finder) walk(parent *html.Node, inTitle bool) {
 }
 
 func (f *finder) link(a *html.Node, inTitle bool) {
-	u, err := f.base.Parse(attr(a, "href"))
+	u, err := f.base.Parse(fetch.Attr(a, "href"))
 	if err != nil || site(u) != site(f.base) {
 		return
 	}
-	item, titled := Item{Title: textOf(a), URL: resolve(f.base, attr(a, "href"))}, inTitle || isTitle(a)
+	item := Item{Title: fetch.TextOf(a), URL: resolve(f.base, fetch.Attr(a, "href"))}
+	titled := inTitle || isTitle(a)
 	for n := range a.Descendants() {
-		if isTitle(n) && isSentence(textOf(n)) {
-			item.Title, titled = textOf(n), true
+		if isTitle(n) && isSentence(fetch.TextOf(n)) {
+			item.Title, titled = fetch.TextOf(n), true
 			break
 		}
 	}
@@ -108,7 +112,7 @@ var (
 func isSentence(s string) bool { return len(text.Words(s)) >= 4 && text.Len(s) <= maxTitle }
 
 func isTitle(n *html.Node) bool {
-	names := strings.ToLower(attr(n, "class") + attr(n, "data-testid") + attr(n, "itemprop"))
+	names := strings.ToLower(fetch.Attr(n, "class") + fetch.Attr(n, "data-testid") + fetch.Attr(n, "itemprop"))
 	return n.Type == html.ElementNode && (among("h1 h2 h3 h4", n.Data) ||
 		strings.Contains(names, "headline") || strings.Contains(names, "title") || strings.Contains(names, "titul"))
 }
@@ -156,25 +160,4 @@ func linkOf(n *html.Node) *html.Node {
 		n = n.Parent
 	}
 	return n
-}
-
-func attr(n *html.Node, name string) string {
-	for _, a := range n.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
-}
-
-func textOf(n *html.Node) string {
-	var b strings.Builder
-	for each := range n.Descendants() {
-		if each.Type == html.TextNode && !among("script style title noscript", each.Parent.Data) {
-			b.WriteString(each.Data)
-		} else if among("p div br h1 h2 h3 h4 time", each.Data) {
-			b.WriteByte(' ')
-		}
-	}
-	return strings.Join(strings.Fields(b.String()), " ")
 }

@@ -18,6 +18,18 @@ type Policy struct {
 	Allowed []string `key:"allowedHostnames"`
 }
 
+// Allowing returns the policy with the host and port of each address allowed too,
+// as those are which the owner has configured.
+func (p Policy) Allowing(addresses ...string) Policy {
+	p.Allowed = slices.Clone(p.Allowed)
+	for _, address := range addresses {
+		if u, err := url.Parse(address); err == nil && u.Host != "" {
+			p.Allowed = append(p.Allowed, net.JoinHostPort(u.Hostname(), port(u)))
+		}
+	}
+	return p
+}
+
 // A PrivateError refuses an address that is not public.
 type PrivateError struct{ Host string }
 

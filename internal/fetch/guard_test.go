@@ -21,3 +21,20 @@ func TestOnlyPublicAddressesPass(t *testing.T) {
 		t.Error("an allowed range is not followed")
 	}
 }
+
+func TestWithScheme(t *testing.T) {
+	for typed, want := range map[string]string{
+		" example.org ":                "https://example.org",
+		"example.org:8080/a":           "https://example.org:8080/a",
+		"nas:8080":                     "https://nas:8080",
+		"example.org/wiki/Help:Links":  "https://example.org/wiki/Help:Links",
+		"example.org/?to=https://x.io": "https://example.org/?to=https://x.io",
+		"HTTP://example.org":           "HTTP://example.org",
+		"about:blank":                  "about:blank",
+		"":                             "",
+	} {
+		if got := WithScheme(typed); got != want {
+			t.Errorf("%q gave %q, want %q", typed, got, want)
+		}
+	}
+}

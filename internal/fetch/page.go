@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"codeberg.org/readeck/go-readability/v2"
@@ -36,6 +37,17 @@ type StatusError struct{ Status int }
 
 func (e *StatusError) Error() string {
 	return fmt.Sprintf("the server answered %d %s", e.Status, http.StatusText(e.Status))
+}
+
+// WithScheme puts https:// before an address that was typed without a scheme.
+func WithScheme(address string) string {
+	address = strings.TrimSpace(address)
+	scheme, rest, found := strings.Cut(address, ":")
+	isPort := rest != "" && unicode.IsDigit(rune(rest[0]))
+	if address == "" || found && !isPort && !strings.ContainsAny(scheme, "./?#[") {
+		return address
+	}
+	return "https://" + address
 }
 
 // Get downloads a page. The header may be nil.

@@ -50,7 +50,8 @@ func connect(conn net.Conn, proxy *url.URL, address string) error {
 	resp, err := http.ReadResponse(bufio.NewReader(conn), req) //nolint:bodyclose // the body is the tunnel
 	if err != nil {
 		return err
-	} else if resp.StatusCode != http.StatusOK {
+	}
+	if resp.StatusCode != http.StatusOK {
 		return &StatusError{resp.StatusCode}
 	}
 	return conn.SetDeadline(time.Time{})

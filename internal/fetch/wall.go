@@ -40,7 +40,7 @@ func shownBytes(page string) (n int) {
 			}
 		default:
 			name, _ := tokens.TagName()
-			hidden = kind == html.StartTagToken && slices.Contains([]string{"script", "style", "noscript", "title"}, string(name))
+			hidden = kind == html.StartTagToken && slices.Contains(unshown, string(name))
 		}
 	}
 }

@@ -34,12 +34,14 @@ func Backup(ctx context.Context, state setup.State, path string) (backup.Summary
 		s, _ = g.read(g.lastGoodPath(), new(disk.Stamps))
 	}
 	home, _ := os.UserHomeDir()
-	plan := backup.Plan{Version: Version(), Home: home, State: string(state), Configs: append(sources.Paths(), g.lastGoodPath(), state.Path("skill-trust.json"))}
+	plan := backup.Plan{Version: Version(), Home: home, State: string(state)}
+	plan.Configs = append(sources.Paths(), g.lastGoodPath(), state.Path("skill-trust.json"))
 	var c backup.Config
 	if s != nil {
 		c, plan.Others = s.Backup, g.folders(s)
 	}
-	if plan.Skip = c.Folder(string(state)); path == "" {
+	plan.Skip = c.Folder(string(state))
+	if path == "" {
 		return c.Rotate(ctx, plan)
 	}
 	return backup.Create(ctx, plan, path)

@@ -47,7 +47,10 @@ type Examination struct {
 }
 
 func (e *Examination) add(check, status, detail, next string) {
-	e.Findings, e.OK = append(e.Findings, Finding{Check: check, Status: status, Detail: detail, Next: next}), e.OK && status != Failure
+	e.Findings = append(e.Findings, Finding{Check: check, Status: status, Detail: detail, Next: next})
+	if status == Failure {
+		e.OK = false
+	}
 }
 
 // judge adds err as a failure, or else that all is well.
@@ -129,7 +132,9 @@ func privatePaths(state setup.State) []string {
 func (e *Examination) permissions(state setup.State) {
 	for _, path := range privatePaths(state) {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
-			e.offer("permissions", path+" is open to other users", "run `chmod go= "+path+"`", func() error { return os.Chmod(path, info.Mode()&^fs.FileMode(0o077)) })
+			e.offer("permissions", path+" is open to other users", "run `chmod go= "+path+"`", func() error {
+				return os.Chmod(path, info.Mode()&^fs.FileMode(0o077))
+			})
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"pinza/internal/channel"
 	"pinza/internal/channel/webhook"
@@ -105,10 +106,12 @@ func (g *Gateway) Hook(job schedule.Job, key string, later bool) (string, error)
 	if !g.Ready() {
 		return "", chat.ErrShutdown
 	}
-	job.ID, key = "webhook", "hook:"+cmp.Or(url.QueryEscape(key), schedule.NewID())
+	job.ID = "webhook"
+	key = "hook:" + cmp.Or(url.QueryEscape(key), schedule.NewID())
 	beat, err := g.scheduler.Get(schedule.BeatID(strings.ToLower(cmp.Or(job.Agent, g.live.Load().Default))))
 	if later && err == nil && !beat.Next.IsZero() {
-		job.ID, job.Schedule = strings.Replace(key, ":", "-", 1), schedule.Schedule{Kind: schedule.At, At: beat.Next.Format("2006-01-02T15:04:05.999Z07:00")}
+		job.ID = strings.Replace(key, ":", "-", 1)
+		job.Schedule = schedule.Schedule{Kind: schedule.At, At: beat.Next.Format(time.RFC3339Nano)}
 		_, err := g.scheduler.Add(job)
 		return job.ID, hookError(err)
 	}

@@ -21,9 +21,13 @@ func isChat(to chat.Address) bool { return to.Remote() && to.Channel != webhook.
 func (h jobHost) addresses(job *schedule.Job, t schedule.Task) (all []chat.Address, err error) {
 	for _, target := range t.Delivery.Targets() {
 		to, fault := h.address(job, target)
+		if fault != nil {
+			err = errors.Join(err, fault)
+			continue
+		}
 		// With no chat to send it to, a script's output would only pile up.
 		unread := to.Channel == chat.Terminal && (t.Payload.Kind == schedule.Command || t.Payload.Kind == schedule.Skill)
-		if err = errors.Join(err, fault); fault == nil && !unread && !slices.Contains(all, to) {
+		if !unread && !slices.Contains(all, to) {
 			all = append(all, to)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,14 +54,12 @@ func invocation(a *agent.Agent, p schedule.Payload) (skill.Invocation, error) {
 	in := skill.Invocation{Skill: a.Skills.Catalog().Known(p.Skill), Name: p.Command, Args: p.Args}
 	if in.Skill == nil {
 		return in, fmt.Errorf("there is no skill %q; `pinza skills list` shows them", p.Skill)
-	} else if !in.Skill.Eligible {
+	}
+	if !in.Skill.Eligible {
 		return in, fmt.Errorf("the skill %s is not in use: %s", p.Skill, in.Skill.Reason)
 	}
-	var names []string
-	for name := range in.Skill.Commands {
-		names = append(names, name)
-	}
-	if slices.Sort(names); in.Name == "" && len(names) == 1 {
+	names := slices.Sorted(maps.Keys(in.Skill.Commands))
+	if in.Name == "" && len(names) == 1 {
 		in.Name = names[0]
 	}
 	if !slices.Contains(names, in.Name) {
@@ -81,11 +80,13 @@ type attempt struct {
 func (h jobHost) Do(ctx context.Context, w schedule.Work) (result schedule.Result, err error) {
 	a := attempt{jobHost: h, Work: w, now: h.current()}
 	p := w.Payload
-	if p.Kind == schedule.Say {
+	switch p.Kind { // these need no agent
+	case schedule.Say:
 		return schedule.Result{Text: p.Text}, nil
-	} else if p.Kind == schedule.Upkeep {
+	case schedule.Upkeep:
 		return a.upkeep(ctx)
-	} else if a.agent, err = a.now.Agent(w.Job.Agent); err != nil {
+	}
+	if a.agent, err = a.now.Agent(w.Job.Agent); err != nil {
 		return result, err
 	}
 	switch {
@@ -140,9 +141,11 @@ func (a attempt) ownCommand(ctx context.Context) (result schedule.Result, err er
 	sh := shell.Shell{Config: s.settingsOf(a.agent.ID).Tools.Exec, Env: s.doc.Env.All(), Processes: &a.processes, Bin: a.scriptBin}
 	sh.Env["PINZA_STATE_DIR"], sh.Env["PINZA_JOB"] = string(a.state), a.Job.ID
 	dir := disk.Abs(a.agent.Files.Dir, a.Payload.Dir)
-	if result.Text, err = sh.RunOwn(ctx, a.mark(a.Work), findingPinza(a.Payload.Argv), dir, a.Limit()); errors.Is(err, shell.ErrTimeout) {
+	result.Text, err = sh.RunOwn(ctx, a.mark(a.Work), findingPinza(a.Payload.Argv), dir, a.Limit())
+	if errors.Is(err, shell.ErrTimeout) {
 		return result, schedule.ErrTimeout
-	} else if err != nil || a.Delivery.Targets() == nil {
+	}
+	if err != nil || a.Delivery.Targets() == nil {
 		return result, err
 	}
 	rest, media := dispatch.SplitMedia(result.Text)
@@ -228,7 +231,8 @@ func (a attempt) message(words string, call *chat.Call) chat.Message {
 	job := &chat.Job{Name: a.Job.Name, Timeout: a.Limit(), Light: p.Light, Think: p.Thinking, Call: call}
 	m := chat.Message{ID: a.Key, From: chat.Address{Channel: chat.Cron, Chat: a.Job.ID}, Text: words, Agent: a.agent.ID, Model: p.Model, Job: job,
 		Sender: *cmp.Or(a.Job.By, &chat.Caller{ID: "owner", Owner: true})}
-	m.Sender.Job, m.Sender.Tools = a.Job.ID, cmp.Or(m.Sender.Tools, strings.Join(p.Tools, ","))
+	m.Sender.Job = a.Job.ID
+	m.Sender.Tools = cmp.Or(m.Sender.Tools, strings.Join(p.Tools, ","))
 	switch named, isNamed := strings.CutPrefix(a.Session, "session:"); {
 	case isNamed:
 		m.Session = named
@@ -236,7 +240,8 @@ func (a attempt) message(words string, call *chat.Call) chat.Message {
 	case a.Job.Origin == schedule.Hook:
 		m.Session = "hook:" + a.Key
 	default:
-		m.Session, job.Fresh = strings.TrimSuffix("cron:"+a.Job.ID+":"+a.Name, ":"), true
+		m.Session = strings.TrimSuffix("cron:"+a.Job.ID+":"+a.Name, ":")
+		job.Fresh = true
 	}
 	if a.Job.Origin == schedule.Hook {
 		m.Post.Forward = "webhook"
@@ -244,7 +249,8 @@ func (a attempt) message(words string, call *chat.Call) chat.Message {
 	addresses, _ := a.addresses(a.Job, a.Task)
 	owners := append(a.ownerAddresses(), chat.Address{Channel: chat.Terminal})
 	for _, to := range addresses {
-		if m.Shared = m.Shared || !slices.Contains(owners, to); job.To.Channel == "" && isChat(to) {
+		m.Shared = m.Shared || !slices.Contains(owners, to)
+		if job.To.Channel == "" && isChat(to) {
 			job.To = to
 		}
 	}
@@ -270,7 +276,8 @@ func (a attempt) heartbeat(ctx context.Context) (result schedule.Result, err err
 	}
 	if list.Text == "" {
 		return schedule.Result{Routine: unruled == nil}, unruled
-	} else if unruled != nil {
+	}
+	if unruled != nil {
 		a.log.Warn("the auto-responder failed in a heartbeat", "error", unruled)
 	}
 	return a.turn(ctx, config.Message(list.Text), nil)

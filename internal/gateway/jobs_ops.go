@@ -17,17 +17,16 @@ import (
 
 // What `pinza cron` can ask. A job is named by its id, or by its name.
 const (
-	AddJob      control.Op[schedule.Job, JobReport]        = "cron.add"
-	EditJob     control.Op[schedule.Job, JobReport]        = "cron.edit"
-	GetJob      control.Op[string, JobReport]              = "cron.get"
-	EnableJob   control.Op[JobSwitch, JobReport]           = "cron.enable"
-	RemoveJob   control.Op[string, schedule.Entry]         = "cron.remove"
-	ListJobs    control.Op[schedule.Filter, JobsReport]    = "cron.list"
-	RunJob      control.Op[JobRunRequest, schedule.Run]    = "cron.run"
-	JobRuns     control.Op[schedule.RunFilter, RunsReport] = "cron.runs"
-	NextSlots   control.Op[SlotsRequest, []time.Time]      = "cron.next"
-	JobsHealth  control.Op[struct{}, schedule.Health]      = "cron.status"
-	RestartJobs control.Op[struct{}, schedule.Health]      = "cron.restart"
+	AddJob     control.Op[schedule.Job, JobReport]        = "cron.add"
+	EditJob    control.Op[schedule.Job, JobReport]        = "cron.edit"
+	GetJob     control.Op[string, JobReport]              = "cron.get"
+	EnableJob  control.Op[JobSwitch, JobReport]           = "cron.enable"
+	RemoveJob  control.Op[string, schedule.Entry]         = "cron.remove"
+	ListJobs   control.Op[schedule.Filter, JobsReport]    = "cron.list"
+	RunJob     control.Op[JobRunRequest, schedule.Run]    = "cron.run"
+	JobRuns    control.Op[schedule.RunFilter, RunsReport] = "cron.runs"
+	NextSlots  control.Op[SlotsRequest, []time.Time]      = "cron.next"
+	JobsHealth control.Op[struct{}, schedule.Health]      = "cron.status"
 )
 
 // A JobReport is a job and its next few slots.
@@ -91,12 +90,6 @@ func (g *Gateway) jobOperations(mux *http.ServeMux) {
 	})
 	RunJob.Handle(mux, g.runJob)
 	JobsHealth.Handle(mux, func(ctx context.Context, _ struct{}) (schedule.Health, error) { return s.Health(ctx) })
-	RestartJobs.Handle(mux, func(ctx context.Context, _ struct{}) (schedule.Health, error) {
-		if g.daemon {
-			s.Restart()
-		}
-		return s.Health(ctx)
-	})
 }
 
 func (g *Gateway) jobReport(e schedule.Entry, err error) (JobReport, error) {

@@ -40,14 +40,19 @@ func (c *counters) advance(ctx context.Context, g *Gateway) ([]server.Metric, er
 	var tallies []model.Tally
 	errs[0] = g.db.Flush()
 	c.lastMessage, errs[1] = mailbox.Inbox{DB: g.db}.Ended(ctx, c.lastMessage, func(channel, outcome string, took time.Duration) {
-		if c.messages[server.Labels("channel", channel, "outcome", outcome)]++; outcome == "answered" {
+		c.messages[server.Labels("channel", channel, "outcome", outcome)]++
+		if outcome == "answered" {
 			c.turns.Observe(took.Seconds(), 0.01, 0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 		}
 	})
 	tallies, c.lastCall, errs[2] = model.Ledger{DB: g.db}.Since(ctx, c.lastCall)
 	for _, t := range tallies {
 		of := []string{"agent", t.Agent, "model", t.Model}
-		c.calls[server.Labels(append(of, "result", map[bool]string{false: "ok", true: "error"}[t.Failed])...)] += float64(t.Calls)
+		result := "ok"
+		if t.Failed {
+			result = "error"
+		}
+		c.calls[server.Labels(append(of, "result", result)...)] += float64(t.Calls)
 		c.usd[server.Labels(of...)] += t.USD
 		c.seconds[server.Labels(of...)] += t.Seconds
 		for kind, n := range map[string]int{"input": t.Input, "output": t.Output, "cached": t.Cached} {
@@ -77,7 +82,9 @@ func (g *Gateway) Metrics(ctx context.Context) ([]server.Metric, error) {
 	up, progress, waiting, open := server.Samples{}, server.Samples{}, server.Samples{}, 0.0
 	for _, h := range g.courier.Health() {
 		of := server.Labels("channel", h.Channel, "account", h.Account)
-		if up[of], waiting[of], progress[of] = 0, 0, float64(max(h.Progress.Unix(), 0)); h.State == channel.Up {
+		progress[of] = float64(max(h.Progress.Unix(), 0))
+		up[of], waiting[of] = 0, 0
+		if h.State == channel.Up {
 			up[of] = 1
 		}
 	}

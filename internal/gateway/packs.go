@@ -58,7 +58,8 @@ func (g *Gateway) runPack(ctx context.Context, req PackRequest, watch func(chat.
 	report.Result, err = g.packs(live.settings).Run(ctx, call)
 	if told, ok := errors.AsType[lang.Error](err); ok {
 		return report, errors.New(told.Explain(live.Language))
-	} else if err == nil {
+	}
+	if err == nil {
 		report.Data, err = model.Marshal(report.Result.Data)
 	}
 	return report, err

@@ -13,11 +13,8 @@ import (
 	"pinza/internal/schedule"
 )
 
-// What can be asked about the export.
-const (
-	SyncPostgres control.Op[struct{}, SyncReport]    = "sync.postgres"
-	SyncHealth   control.Op[struct{}, pgsync.Health] = "sync.status"
-)
+// SyncPostgres brings the export up to date.
+const SyncPostgres control.Op[struct{}, SyncReport] = "sync.postgres"
 
 type postgresSettings struct {
 	pgsync.Config
@@ -47,23 +44,18 @@ func (s *settings) decodePostgres() (err error) {
 
 func (g *Gateway) postgresOperations(mux *http.ServeMux) {
 	SyncPostgres.Handle(mux, func(ctx context.Context, _ struct{}) (SyncReport, error) {
-		report, err := g.syncPostgres(ctx, struct{}{})
+		report, err := g.syncPostgres(ctx)
 		if err != nil && len(report.Tables) > 0 {
 			return SyncReport{report, err.Error()}, nil
 		}
 		return SyncReport{Report: report}, err
 	})
-	SyncHealth.Handle(mux, func(context.Context, struct{}) (pgsync.Health, error) { return g.syncHealth(), nil })
 }
 
-func (g *Gateway) syncPostgres(ctx context.Context, _ struct{}) (pgsync.Report, error) {
+func (g *Gateway) syncPostgres(ctx context.Context) (pgsync.Report, error) {
 	s := g.live.Load().settings
 	return g.syncer.Sync(ctx, pgsync.Options{Config: s.Postgres.Config, DB: g.db, Path: g.state.Path("pinza.db"),
 		Tables: exportedTables(), Apart: g.exportedMemories(), Secrets: s.doc.SecretValues()})
-}
-
-func (g *Gateway) syncHealth() pgsync.Health {
-	return g.syncer.Health(g.live.Load().settings.Postgres.Config)
 }
 
 func (g *Gateway) pingPostgres(ctx context.Context) error {
@@ -76,7 +68,7 @@ func (g *Gateway) postgresJobs(live *assembly) []builtin {
 		return nil
 	}
 	return []builtin{{ID: "postgres-sync", Every: time.Duration(c.Every), Run: func(ctx context.Context) (string, error) {
-		_, err := g.syncPostgres(ctx, struct{}{})
+		_, err := g.syncPostgres(ctx)
 		return "", err
 	}}}
 }

@@ -27,12 +27,14 @@ func (b *Background) Start(name string, work func(context.Context)) <-chan struc
 	defer b.mu.Unlock()
 	if t, ok := b.running[name]; ok {
 		return t.done
-	} else if b.running == nil {
+	}
+	if b.running == nil {
 		b.running = map[string]task{}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	t := task{cancel, make(chan struct{})}
-	if b.running[name] = t; b.closed {
+	b.running[name] = t
+	if b.closed {
 		cancel()
 	}
 	go func() {

@@ -46,7 +46,8 @@ func Get(ctx context.Context, client *http.Client, address string, header http.H
 		return r, err
 	}
 	defer resp.Body.Close()
-	if r.URL, r.Header = resp.Request.URL, resp.Header; resp.StatusCode != http.StatusOK {
+	r.URL, r.Header = resp.Request.URL, resp.Header
+	if resp.StatusCode != http.StatusOK {
 		return r, &fetch.StatusError{Status: resp.StatusCode}
 	}
 	r.Body, err = ReadAll(resp.Body)

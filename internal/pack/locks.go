@@ -32,7 +32,8 @@ func (l *Locks) try(key string) (release func(), taken <-chan struct{}) {
 	defer l.mu.Unlock()
 	if other := l.held[key]; other != nil {
 		return nil, other
-	} else if l.held == nil {
+	}
+	if l.held == nil {
 		l.held = map[string]chan struct{}{}
 	}
 	own := make(chan struct{})

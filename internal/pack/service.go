@@ -3,8 +3,6 @@ package pack
 import (
 	"cmp"
 	"context"
-	"net"
-	"net/url"
 	"time"
 
 	"pinza/internal/config"
@@ -22,15 +20,6 @@ func (s Service) On() bool { return s.Enabled == nil || *s.Enabled }
 
 // Base returns the configured address, or else the real one.
 func (s Service) Base(public string) string { return cmp.Or(string(s.BaseURL), public) }
-
-// HostPort returns an address's host and port, as a fetch.Policy allows them.
-func HostPort(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme]))
-}
 
 // Recall fills v with the note kept under key, and returns when that was
 // written. If there is none, the time is zero.

@@ -62,8 +62,9 @@ func (s *Scheduler) catchUp(runs []*run) {
 	var turn chan struct{}
 	for _, r := range runs {
 		r.passOn = make(chan struct{})
-		s.start(r, turn)
-		turn = r.passOn
+		if s.start(r, turn) { // or the next would wait for it for ever
+			turn = r.passOn
+		}
 	}
 }
 
@@ -95,7 +96,8 @@ func (e *Entry) claim(tx *store.Tx, now time.Time, zone *time.Location) (*run, e
 		slot, missed = later, missed+1
 	}
 	running, err := unfinished(tx, e.ID)
-	if err = cmp.Or(err, e.save(tx)); missed > 0 {
+	err = cmp.Or(err, e.save(tx))
+	if missed > 0 {
 		err = cmp.Or(err, skip(tx, &e.Job, first, missed, "missed while Pinza was not running"))
 	}
 	switch {
@@ -139,12 +141,15 @@ func (s *Scheduler) resume(ctx context.Context, id int64) (<-chan struct{}, erro
 	return s.launch(r, nil), nil
 }
 
-func (s *Scheduler) start(r *run, turn <-chan struct{}) {
+// start launches a run that has just been claimed, unless another loop has resumed it meanwhile.
+func (s *Scheduler) start(r *run, turn <-chan struct{}) (started bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.active[r.ID] == nil {
-		s.launch(r, turn)
+	if s.active[r.ID] != nil {
+		return false
 	}
+	s.launch(r, turn)
+	return true
 }
 
 // launch needs the lock.
@@ -154,7 +159,8 @@ func (s *Scheduler) launch(r *run, turn <-chan struct{}) <-chan struct{} {
 		close(done)
 		return done
 	}
-	r.Scheduler, s.active[r.ID] = s, done
+	r.Scheduler = s
+	s.active[r.ID] = done
 	s.workers.Go(func() {
 		r.perform(turn)
 		s.mu.Lock()
@@ -175,7 +181,8 @@ func (s *Scheduler) RunNow(ctx context.Context, id, key string) (Run, error) {
 		}
 		if err != nil {
 			return Run{}, err
-		} else if own {
+		}
+		if own {
 			return s.Run(ctx, runID)
 		}
 	}
@@ -195,18 +202,19 @@ func (s *Scheduler) claimByHand(job, key string) (id int64, own bool, err error)
 		if err != nil || id != 0 && s.abandoned(id) {
 			return err
 		}
-		r := &run{steps: newLock()}
-		if own = true; id != 0 {
-			r.ID, err = insertSkip(tx, &e.Job, now, 1, stillRunning)
-		} else if r, err = begin(tx, e.Job, now, key, true); err != nil {
+		own = true
+		if id != 0 {
+			id, err = insertSkip(tx, &e.Job, now, 1, stillRunning)
 			return err
 		}
+		r, err := begin(tx, e.Job, now, key, true)
 		id = r.ID
 		return err
 	})
 	return id, own, err
 }
 
+// abandoned reports whether an unfinished run is an earlier process's, which no loop here will resume.
 func (s *Scheduler) abandoned(id int64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -241,7 +249,8 @@ func (s *Scheduler) Launch(job Job, key string) (id int64, err error) {
 			(SELECT count(*) FROM job_runs WHERE status = 'running' AND origin = 'webhook')`, key)
 		if err != nil || id != 0 {
 			return err
-		} else if waiting >= MaxHookRuns {
+		}
+		if waiting >= MaxHookRuns {
 			return ErrBusy
 		}
 		r, err := begin(tx, job, time.Now(), key, false)

@@ -58,7 +58,8 @@ type spelt struct {
 func DecodeJobs(doc *config.Document, n *json5.Node, key string) (jobs []Job, err error) {
 	if n == nil {
 		return nil, nil
-	} else if n.Kind != json5.Object {
+	}
+	if n.Kind != json5.Object {
 		return nil, n.Errorf("%s: expected an object with a job for each id, found %s", key, n.Kind)
 	}
 	for _, m := range n.Members {
@@ -112,7 +113,8 @@ func ParseSteps(file, source string) ([]Step, error) {
 	n, err := json5.Parse(file, source)
 	if err != nil {
 		return nil, err
-	} else if n == nil {
+	}
+	if n == nil {
 		return nil, fmt.Errorf("%s is empty", file)
 	}
 	var doc config.Document

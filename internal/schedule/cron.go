@@ -68,7 +68,8 @@ func parseCron(expr string) (c cron, err error) {
 	}
 	c.weekday |= c.weekday >> 7 // 7 is Sunday too
 	starred := func(word string) bool { return word[0] == '*' || word == "?" }
-	c.eitherDay, c.everyHour = !starred(words[3]) && !starred(words[5]), c.hour == 1<<24-1
+	c.eitherDay = !starred(words[3]) && !starred(words[5])
+	c.everyHour = c.hour == 1<<24-1
 	if c.match(time.Unix(0, 0), 0).IsZero() {
 		return c, fmt.Errorf("%q can never fire: none of its months has such a day", expr)
 	}
@@ -185,6 +186,10 @@ func (c cron) match(t time.Time, offset int) time.Time {
 }
 
 func (c cron) onDay(t time.Time) bool {
-	day, weekday := c.day.has(t.Day()) || c.day.has(lastDay) && t.AddDate(0, 0, 1).Day() == 1, c.weekday.has(int(t.Weekday()))
-	return day && weekday || c.eitherDay && (day || weekday)
+	day := c.day.has(t.Day()) || c.day.has(lastDay) && t.AddDate(0, 0, 1).Day() == 1
+	weekday := c.weekday.has(int(t.Weekday()))
+	if c.eitherDay {
+		return day || weekday
+	}
+	return day && weekday
 }

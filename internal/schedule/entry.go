@@ -68,7 +68,8 @@ func millis(t time.Time) any {
 // advance makes Next the first slot after a time.
 func (e *Entry) advance(after time.Time, owners *time.Location) error {
 	next, err := e.Schedule.slots(owners)
-	if e.Next, e.zone = (time.Time{}), ""; err == nil && e.Enabled {
+	e.Next, e.zone = time.Time{}, ""
+	if err == nil && e.Enabled {
 		e.Next = next(after)
 	}
 	if e.Schedule.Kind == Cron && e.Schedule.TZ == "" {

@@ -63,7 +63,8 @@ func (r *run) finish(stopped bool) {
 	if !r.routine {
 		r.log.Info("job", "id", r.Job, "run", r.ID, "status", r.Status, "reason", r.Reason, "ms", time.Since(r.Started).Milliseconds())
 	}
-	if r.send(alert); r.Delivery == mailbox.Pending {
+	r.send(alert)
+	if r.Delivery == mailbox.Pending {
 		r.Settled(LetterPrefix(r.ID))
 	}
 	if r.job.Schedule.Kind == At {
@@ -84,12 +85,14 @@ func (r *run) summarize() {
 			r.Steps[i].Status, r.Steps[i].Reason = Skipped, "an earlier step failed"
 		}
 		if step.Failed() {
-			r.Status, reasons = step.Status, append(reasons, step.Name+": "+step.Reason)
+			r.Status = step.Status
+			reasons = append(reasons, step.Name+": "+step.Reason)
 		}
 		if step.Output != "" {
 			outputs = append(outputs, step.Output)
 		}
-		r.Delivery, r.DeliveryError = worse(r.Delivery, step.Delivery), cmp.Or(r.DeliveryError, step.DeliveryError)
+		r.Delivery = worse(r.Delivery, step.Delivery)
+		r.DeliveryError = cmp.Or(r.DeliveryError, step.DeliveryError)
 	}
 	r.Reason, r.Output = strings.Join(reasons, "; "), strings.Join(outputs, "\n\n")
 }
@@ -102,24 +105,33 @@ func worse(a, b string) string {
 
 // reckon updates the job after a run, and returns the alert that it has posted, if any.
 func (r *run) reckon(tx *store.Tx, stopped bool) (*mailbox.Letter, error) {
-	now := time.Now()
 	found, err := entries(tx, `WHERE id = ?`, r.Job)
-	if err != nil || len(found) == 0 { // a webhook's run has no job
-		if err != nil || !r.Failed() || r.job.Origin != Hook {
-			return nil, err
-		}
-		return r.alert(tx, fmt.Sprint("hooks:", now.Truncate(alertGap).Unix()), jobFailed, r.record, r.Reason)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0 && r.job.Origin == Hook && r.Failed(): // a webhook's run has no job
+		return r.alert(tx, fmt.Sprint("hooks:", time.Now().Truncate(alertGap).Unix()), jobFailed, r.record, r.Reason)
+	case len(found) == 0:
+		return nil, nil
 	}
 	e := &found[0]
 	spent := e.Schedule.Kind == At && e.Next.IsZero() && !r.byHand
-	if r.Status == Skipped && !spent {
+	switch {
+	case r.Failed():
+		return r.reckonFailure(tx, e, spent, stopped)
+	case spent && !e.Keep:
+		return nil, e.remove(tx)
+	case r.Status == Skipped && !spent:
 		return nil, nil
-	} else if !r.Failed() {
-		if e.Failures, e.restUntil, e.told = 0, (time.Time{}), false; spent && !e.Keep {
-			return nil, e.remove(tx)
-		}
-		return nil, e.save(tx)
 	}
+	e.Failures, e.restUntil, e.told = 0, time.Time{}, false
+	return nil, e.save(tx)
+}
+
+// reckonFailure backs the job off, and tells the owner when that is due. spent
+// means that it is a one-shot whose slot this was.
+func (r *run) reckonFailure(tx *store.Tx, e *Entry, spent, stopped bool) (*mailbox.Letter, error) {
+	now := time.Now()
 	e.Failures++
 	switch rest := backoff[min(e.Failures, len(backoff))-1]; {
 	case r.byHand:
@@ -203,11 +215,13 @@ func (o *Outcome) follow(tx *store.Tx, prefix string) error {
 		return nil
 	}
 	letters, err := mailbox.Deliveries(tx, prefix)
-	if o.Delivery = mailbox.Sent; o.DeliveryError != "" {
+	o.Delivery = mailbox.Sent
+	if o.DeliveryError != "" { // one of its targets could not be addressed
 		o.Delivery = mailbox.Failed
 	}
 	for _, d := range letters {
-		if o.Delivery = worse(o.Delivery, d.State); d.State == mailbox.Failed {
+		o.Delivery = worse(o.Delivery, d.State)
+		if d.State == mailbox.Failed {
 			o.DeliveryError = cmp.Or(o.DeliveryError, d.Reason)
 		}
 	}

@@ -37,7 +37,8 @@ type Interval time.Duration
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (i *Interval) UnmarshalText(data []byte) error {
 	parsed, err := parseDuration(string(data), time.Minute)
-	if *i = Interval(parsed); parsed > 0 && parsed < time.Second {
+	*i = Interval(parsed)
+	if parsed > 0 && parsed < time.Second {
 		return fmt.Errorf("%s is less than a second", data)
 	}
 	return err
@@ -51,7 +52,8 @@ func (c *Clock) UnmarshalText(data []byte) error {
 	hours, minutes, _ := strings.Cut(string(data), ":")
 	h, badHour := strconv.ParseUint(hours, 10, 8)
 	m, badMinute := strconv.ParseUint(minutes, 10, 8)
-	if *c = Clock(60*h + m); badHour != nil || badMinute != nil || m > 59 || *c > 24*60 {
+	*c = Clock(60*h + m)
+	if badHour != nil || badMinute != nil || m > 59 || *c > 24*60 {
 		return fmt.Errorf("%q is not a time of day such as 08:30", data)
 	}
 	return nil
@@ -63,12 +65,15 @@ type ZoneOrOwner struct{ location *time.Location }
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (z *ZoneOrOwner) UnmarshalText(name []byte) (err error) {
 	var zone config.Zone
-	if z.location = nil; string(name) == "user" {
-		return nil
-	} else if string(name) != "local" {
+	switch string(name) {
+	case "user":
+		z.location = nil
+	case "local":
+		z.location = zone.Location()
+	default:
 		err = zone.UnmarshalText(name)
+		z.location = zone.Location()
 	}
-	z.location = zone.Location()
 	return err
 }
 
@@ -126,11 +131,13 @@ func ReadChecklist(file string) (c Checklist) {
 	var kept []string
 	work := false
 	for line := range strings.Lines(hidden.ReplaceAllString(file, "")) {
-		if plain := strings.Join(strings.Fields(line), " "); responder.MatchString(plain) {
+		plain := strings.Join(strings.Fields(line), " ")
+		if responder.MatchString(plain) {
 			c.Responder = true
-		} else {
-			kept, work = append(kept, line), work || !blank.MatchString(plain)
+			continue
 		}
+		kept = append(kept, line)
+		work = work || !blank.MatchString(plain)
 	}
 	if work {
 		c.Text = strings.TrimSpace(text.Elide(strings.Join(kept, ""), 20_000, "\n[…]\n"))

@@ -155,10 +155,11 @@ func (t Target) IsURL() bool { return strings.Contains(t.To, "://") }
 
 // DeliverTo returns a delivery to each of to, where like gives the rest of a
 // chat's address. "owner" is the owner, and "none" is nowhere.
-func DeliverTo(like Target, to ...string) (d Delivery) {
-	if d.Mode, d.Target = Announce, like; slices.Equal(to, []string{Nowhere}) {
+func DeliverTo(like Target, to ...string) Delivery {
+	if slices.Equal(to, []string{Nowhere}) {
 		return Delivery{Mode: Nowhere}
 	}
+	d := Delivery{Mode: Announce, Target: like}
 	for i, each := range to {
 		t := like
 		if t.To = strings.TrimSpace(each); t.To == "owner" {
@@ -245,7 +246,8 @@ func (t Task) check() error {
 func (d Delivery) check() error {
 	if !slices.Contains([]string{"", Announce, Webhook, Nowhere}, d.Mode) {
 		return fmt.Errorf("the delivery's mode %q is not announce, webhook or none", d.Mode)
-	} else if len(d.Also) >= MaxTargets {
+	}
+	if len(d.Also) >= MaxTargets {
 		return fmt.Errorf("output goes to %d places at most", MaxTargets)
 	}
 	for i, t := range d.Targets() {

@@ -30,9 +30,11 @@ func (s *Scheduler) check(job *Job) error {
 		return err
 	}
 	for _, step := range job.Plan() {
-		if err := s.host.Check(job, step.Task); err != nil && step.Name != "" {
-			return fmt.Errorf("step %s: %w", step.Name, err)
-		} else if err != nil {
+		err := s.host.Check(job, step.Task)
+		if err != nil && step.Name != "" {
+			err = fmt.Errorf("step %s: %w", step.Name, err)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -42,20 +44,23 @@ func (s *Scheduler) check(job *Job) error {
 // Add stores a job. If its id is taken it returns that job, so that a caller
 // who chose the id can safely ask again.
 func (s *Scheduler) Add(job Job) (e Entry, err error) {
-	if job.ID = cmp.Or(job.ID, NewID()); len(job.Steps) > 0 {
+	job.ID = cmp.Or(job.ID, NewID())
+	if len(job.Steps) > 0 {
 		job.Name = cmp.Or(job.Name, job.Steps[0].Name)
 	}
 	job.Name = cmp.Or(job.Name, job.Payload.Gist())
 	if job.declared() {
 		return e, errors.New("only the configuration declares jobs")
-	} else if err := s.check(&job); err != nil {
+	}
+	if err := s.check(&job); err != nil {
 		return e, err
 	}
 	err = s.change(func(tx *store.Tx, now time.Time, zone *time.Location) error {
 		found, err := entries(tx, `WHERE id = ?`, job.ID)
 		if err != nil {
 			return err
-		} else if len(found) == 0 {
+		}
+		if len(found) == 0 {
 			return e.replace(tx, job, now, zone)
 		}
 		e = found[0]
@@ -124,7 +129,10 @@ func (s *Scheduler) Remove(id string) (removed Entry, err error) {
 			return err
 		}
 		removed = *e
-		return cmp.Or(e.editable(), e.remove(tx))
+		if err := e.editable(); err != nil {
+			return err
+		}
+		return e.remove(tx)
 	})
 	return removed, err
 }

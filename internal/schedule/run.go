@@ -115,7 +115,8 @@ func (r *run) attempt(i int, state StepRun, w Work) (result Result, err error) {
 		defer func() { <-r.seats() }()
 	case <-r.closing:
 	}
-	if state.Status = Running; r.isClosing() || !r.commit(i, func(*store.Tx) (StepRun, error) { return state, nil }) {
+	state.Status = Running
+	if r.isClosing() || !r.commit(i, func(*store.Tx) (StepRun, error) { return state, nil }) {
 		return result, chat.ErrShutdown
 	}
 	defer func() {
@@ -195,7 +196,8 @@ func (r *run) persist(write func(*store.Tx) error) bool {
 		if err == nil {
 			return true
 		}
-		if r.log.Error("cannot store a job's run; check the disk", "job", r.Job, "error", err); !r.pause(wait) {
+		r.log.Error("cannot store a job's run; check the disk", "job", r.Job, "error", err)
+		if !r.pause(wait) {
 			return false
 		}
 	}

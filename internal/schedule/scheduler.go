@@ -144,6 +144,12 @@ func (s *Scheduler) Close(ctx context.Context) {
 	s.workers.Wait()
 }
 
+func (s *Scheduler) isStarted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stopLoop != nil
+}
+
 func (s *Scheduler) isClosing() bool {
 	select {
 	case <-s.closing:

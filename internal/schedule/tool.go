@@ -126,8 +126,12 @@ func (c toolCall) own(ctx context.Context) ([]Entry, error) {
 }
 
 func (c toolCall) add(ctx context.Context) (string, error) {
-	if own, err := c.own(ctx); err != nil || !c.scope.Caller.Owner && len(own) >= maxGuestJobs {
-		return "", cmp.Or(err, fmt.Errorf("one person may have %d jobs; remove one first", maxGuestJobs))
+	own, err := c.own(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !c.scope.Caller.Owner && len(own) >= maxGuestJobs {
+		return "", fmt.Errorf("one person may have %d jobs; remove one first", maxGuestJobs)
 	}
 	job := Job{Enabled: true, Agent: c.agent}
 	if here := c.here(); here.Remote() {
@@ -181,7 +185,7 @@ func (c toolCall) describe(e Entry, err error) (string, error) {
 	if !e.Next.IsZero() {
 		next = "Next: " + e.Next.In(zone).Format("Monday 2006-01-02 15:04 MST") + "."
 	}
-	if c.abandoned(0) && e.Enabled {
+	if !c.isStarted() && e.Enabled {
 		next += " It fires only while `pinza gateway` runs, which it does not now."
 	}
 	return fmt.Sprintf("Job %s, %q, %s. %s", e.ID, e.Name, e.Schedule, next), err

@@ -185,9 +185,11 @@ func parseDuration(s string, bare time.Duration) (time.Duration, error) {
 		rest = strings.TrimLeft(tail, "abcdefghijklmnopqrstuvwxyz")
 		name := tail[:len(tail)-len(rest)]
 		unit := cmp.Or(units[name], units[strings.TrimSuffix(name, "s")])
-		if total += n * float64(unit); err != nil || unit == 0 || total > float64(maxDuration) {
+		total += n * float64(unit)
+		if err != nil || unit == 0 || total > float64(maxDuration) {
 			return 0, fmt.Errorf("%q is not a duration such as 90s, 20m, 2h or 1d, of ten years at most", s)
-		} else if rest == "" {
+		}
+		if rest == "" {
 			return time.Duration(total), nil
 		}
 	}

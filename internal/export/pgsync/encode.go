@@ -48,7 +48,8 @@ func (e *encoder) encode(w io.Writer, rows *sqlite3.Stmt) (err error) {
 			}
 			e.out = append(e.out, '\t')
 		}
-		if e.out[len(e.out)-1] = '\n'; err != nil {
+		e.out[len(e.out)-1] = '\n'
+		if err != nil {
 			e.out = e.out[:0]
 		} else if len(e.out) >= chunkBytes {
 			if _, err := w.Write(e.out); err != nil {
@@ -169,7 +170,8 @@ func (e *encoder) date(s string, as export.Type) bool {
 func jsonb(s []byte) []byte {
 	if !json.Valid(s) {
 		return nil
-	} else if !bytes.Contains(s, []byte(`\u`)) {
+	}
+	if !bytes.Contains(s, []byte(`\u`)) {
 		return s
 	}
 	var v any

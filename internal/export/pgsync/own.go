@@ -25,14 +25,13 @@ func (s *session) consents(needed export.Consent) bool {
 	return needed == "" || slices.Contains(s.Include, needed)
 }
 
-// ownTables returns those that go, with every source spelt out.
-func (s *session) ownTables() []export.Table { return s.spelt(s.Tables) }
-
+// spelt returns the tables that go, with every source spelt out.
 func (s *session) spelt(declared []export.Table) (tables []export.Table) {
 	for _, t := range declared {
 		t.From, t.Columns = quote(cmp.Or(t.From, t.Name)), slices.Clone(t.Columns)
 		for i, c := range t.Columns {
-			if t.Columns[i].From = cmp.Or(c.From, quote(c.Name)); !s.consents(c.Needs) {
+			t.Columns[i].From = cmp.Or(c.From, quote(c.Name))
+			if !s.consents(c.Needs) {
 				t.Columns[i].From = "NULL"
 			}
 		}
@@ -44,7 +43,7 @@ func (s *session) spelt(declared []export.Table) (tables []export.Table) {
 }
 
 func (s *session) syncOwn(ctx context.Context) error {
-	tables, marks := s.ownTables(), map[string]string{}
+	tables, marks := s.spelt(s.Tables), map[string]string{}
 	err := s.DB.Write(func(tx *store.Tx) error {
 		err := track(tx, tables)
 		for _, t := range tables {
@@ -75,12 +74,15 @@ func shapeID(t export.Table) string { return fmt.Sprintf("%.6x-", sha256.Sum256(
 func (t *transfer) own(ctx context.Context, mark string) error {
 	cursor := t.pg.cursors[t.Name]
 	since, err := t.position(ctx, cursor)
-	if err == nil && (since == 0 || !strings.HasPrefix(cursor, shapeID(t.Table))) {
+	if err != nil {
+		return err
+	}
+	logged := since != 0 && strings.HasPrefix(cursor, shapeID(t.Table))
+	if logged {
+		err = t.pg.transact(ctx, t.Name, mark, func() error { return t.changes(ctx, since) })
+	}
+	if !logged || errors.Is(err, errMisfit) {
 		err = t.whole(ctx, mark)
-	} else if err == nil {
-		if err = t.pg.transact(ctx, t.Name, mark, func() error { return t.changes(ctx, since) }); errors.Is(err, errMisfit) {
-			err = t.whole(ctx, mark)
-		}
 	}
 	if err != nil {
 		return err

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"pinza/internal/config"
 	"pinza/internal/export"
@@ -63,44 +62,14 @@ type TableReport struct {
 	Error   string `json:"error,omitempty"`
 }
 
-// Health is how syncing has gone since Pinza started.
-type Health struct {
-	Configured bool      `json:"configured"`
-	LastTry    time.Time `json:"lastTry,omitzero"`
-	LastOK     time.Time `json:"lastOk,omitzero"`
-	Error      string    `json:"error,omitempty"`
-}
-
 // A Syncer runs one sync at a time. The zero value is ready.
-type Syncer struct {
-	syncing sync.Mutex
-
-	mu     sync.Mutex
-	health Health
-}
-
-// Health reports on the latest syncs.
-func (s *Syncer) Health(c Config) Health {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	h := s.health
-	h.Configured = c.URL.IsSet()
-	return h
-}
+type Syncer struct{ syncing sync.Mutex }
 
 // Sync brings Postgres up to date. A table that fails does not hold back the others.
 func (s *Syncer) Sync(ctx context.Context, o Options) (Report, error) {
 	s.syncing.Lock()
 	defer s.syncing.Unlock()
-	report, err := run(ctx, o)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.health.LastTry, s.health.Error = time.Now(), ""; err == nil {
-		s.health.LastOK = s.health.LastTry
-	} else {
-		s.health.Error = err.Error()
-	}
-	return report, err
+	return run(ctx, o)
 }
 
 // A session is one sync.

@@ -125,8 +125,11 @@ func (pg *postgres) shapeOf(ctx context.Context, table string) (shape, error) {
 		WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`, pg.schema+"."+quote(table))
 	s := shape{types: map[string]export.Type{}}
 	for _, row := range rows {
-		if s.types[string(row[0])] = export.Type(row[1]); row[2] != nil {
-			s.key, s.constraint = append(s.key, string(row[0])), string(row[2])
+		column, constraint := string(row[0]), row[2]
+		s.types[column] = export.Type(row[1])
+		if constraint != nil {
+			s.key = append(s.key, column)
+			s.constraint = string(constraint)
 		}
 	}
 	return s, err

@@ -63,11 +63,13 @@ func (t *transfer) whole(ctx context.Context, cursor string) error {
 			t.Columns[i].Type = known
 		}
 	}
-	// Each pass that meets a misfit leaves the columns wider than it found them.
-	for t.counts.Whole, err = true, errMisfit; errors.Is(err, errMisfit); {
-		err = t.pg.transact(ctx, t.Name, cursor, func() error { return t.replace(ctx, has) })
+	t.counts.Whole = true
+	for { // each pass that meets a misfit leaves the columns wider than it found them
+		err := t.pg.transact(ctx, t.Name, cursor, func() error { return t.replace(ctx, has) })
+		if !errors.Is(err, errMisfit) {
+			return err
+		}
 	}
-	return err
 }
 
 func (t *transfer) checkNames(has shape) error {
@@ -83,19 +85,32 @@ func (t *transfer) checkNames(has shape) error {
 }
 
 func (t *transfer) replace(ctx context.Context, has shape) (err error) {
-	all, key := fmt.Sprintf("SELECT %s FROM %s", expressions(t.Columns), t.From), keyOf(t.Columns)
-	sameKey := len(key) == len(has.key) && !slices.ContainsFunc(key, func(c export.Column) bool { return !slices.Contains(has.key, c.Name) })
+	all := fmt.Sprintf("SELECT %s FROM %s", expressions(t.Columns), t.From)
 	if len(has.types) == 0 {
-		_, err = t.pg.exec(ctx, `CREATE TABLE %s (%s)`, t.target(), definitions(t.Columns))
-	} else if err = t.alter(ctx, has, sameKey); err == nil && sameKey && len(key) > 0 {
+		if _, err := t.pg.exec(ctx, `CREATE TABLE %s (%s)`, t.target(), definitions(t.Columns)); err != nil {
+			return err
+		}
+		return t.fill(ctx, all)
+	}
+	key := keyOf(t.Columns)
+	sameKey := len(key) == len(has.key) && !slices.ContainsFunc(key, func(c export.Column) bool { return !slices.Contains(has.key, c.Name) })
+	if err := t.alter(ctx, has, sameKey); err != nil {
+		return err
+	}
+	if sameKey && len(key) > 0 {
 		return t.compare(ctx, all)
-	} else if err == nil { // nothing tells one row from another
-		t.counts.Deleted, err = t.pg.exec(ctx, `DELETE FROM %s`, t.target())
 	}
-	if err == nil {
-		t.counts.Written, err = t.copy(ctx, t.target(), t.Columns, all)
+	// Nothing tells one row from another.
+	if t.counts.Deleted, err = t.pg.exec(ctx, `DELETE FROM %s`, t.target()); err != nil {
+		return err
 	}
-	if err == nil && len(key) > 0 { // an index is cheaper built than kept up
+	return t.fill(ctx, all)
+}
+
+// fill copies into an empty table that has no key yet, as an index is cheaper built than kept up.
+func (t *transfer) fill(ctx context.Context, query string) (err error) {
+	t.counts.Written, err = t.copy(ctx, t.target(), t.Columns, query)
+	if key := keyOf(t.Columns); err == nil && len(key) > 0 {
 		_, err = t.pg.exec(ctx, `ALTER TABLE %s ADD PRIMARY KEY (%s)`, t.target(), names("", key))
 	}
 	return err

@@ -14,6 +14,7 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
+	"pinza/internal/fetch"
 	"pinza/internal/pack"
 )
 
@@ -23,7 +24,8 @@ type cityLeagues struct {
 }
 
 func (a Analyst) cityLeagues() source {
-	return cityLeagues{&pacer{limit: cmp.Or(a.CityLeagues.Requests, 1), window: time.Second, client: a.Client}, a.CityLeagues.Base("https://limitlesstcg.com") + "/tournaments/jp"}
+	p := &pacer{limit: cmp.Or(a.CityLeagues.Requests, 1), window: time.Second, client: a.Client}
+	return cityLeagues{p, a.CityLeagues.Base("https://limitlesstcg.com") + "/tournaments/jp"}
 }
 
 // page refuses one without the table, as an error page is.
@@ -48,10 +50,11 @@ func (c cityLeagues) tournaments(ctx context.Context, since time.Time, visit fun
 		var found []tournament
 		reached := false
 		for _, row := range all(doc, "table.completed-tournaments tr[data-date]") {
-			held, err := time.Parse(time.RFC3339, attribute(row, "*", "data-date")+"T12:00:00+09:00")
+			held, err := time.Parse(time.RFC3339, fetch.Attr(row, "data-date")+"T12:00:00+09:00")
 			number, _ := strconv.Atoi(path.Base(attribute(row, `a[href*="/tournaments/jp/"]`, "href")))
-			if reached = err == nil && held.Before(since); err == nil && number > 0 && !reached {
-				found = append(found, tournament{fmt.Sprint("jp-", number), "City League " + attribute(row, "*", "data-city"), held})
+			reached = err == nil && held.Before(since)
+			if err == nil && number > 0 && !reached {
+				found = append(found, tournament{fmt.Sprint("jp-", number), "City League " + fetch.Attr(row, "data-city"), held})
 			}
 		}
 		current, _ := strconv.Atoi(attribute(doc, "ul.pagination", "data-current"))
@@ -72,7 +75,7 @@ func (c cityLeagues) results(ctx context.Context, t tournament) (entries []entry
 	for _, cell := range all(doc, "table.data-table tr > td:first-child:not(:empty)") {
 		var icons []string
 		for _, icon := range all(cell.Parent, "img.pokemon[alt]") {
-			icons = append(icons, attribute(icon, "*", "alt"))
+			icons = append(icons, fetch.Attr(icon, "alt"))
 		}
 		slices.Sort(icons)
 		e := entry{deck: strings.Join(icons, " "), name: pack.Title(strings.ReplaceAll(strings.Join(icons, " / "), "-", " "))}
@@ -93,9 +96,7 @@ func all(n *html.Node, selector string) []*html.Node {
 // attribute reads the first element that a selector matches, n itself included.
 func attribute(n *html.Node, selector, name string) string {
 	if found := cascadia.MustCompile(selector).MatchFirst(n); found != nil {
-		if i := slices.IndexFunc(found.Attr, func(a html.Attribute) bool { return a.Key == name }); i >= 0 {
-			return found.Attr[i].Val
-		}
+		return fetch.Attr(found, name)
 	}
 	return ""
 }

@@ -66,9 +66,10 @@ func (a Analyst) start() <-chan struct{} {
 func (a Analyst) freshen(ctx context.Context) error {
 	for _, format := range a.formats() {
 		c, err := a.coverage(ctx, format)
-		if age := time.Since(c.Tried); err != nil {
+		if err != nil {
 			return err
-		} else if age < retryAfter || age < freshFor && c.Fault == "" {
+		}
+		if age := time.Since(c.Tried); age < retryAfter || age < freshFor && c.Fault == "" {
 			continue
 		}
 		select {
@@ -112,9 +113,12 @@ func (a Analyst) fetchResults(ctx context.Context, from source, due []tournament
 	for _, t := range due {
 		entries, err := from.results(ctx, t)
 		if status := pack.Status(err); err == nil || status == http.StatusNotFound || status == http.StatusGone {
-			inARow, err = -1, a.keep(t, entries)
+			inARow = 0
+			failure = cmp.Or(failure, a.keep(t, entries))
+			continue
 		}
-		if failure, inARow = cmp.Or(failure, err), inARow+1; inARow == maxFailures {
+		failure = cmp.Or(failure, err)
+		if inARow++; inARow == maxFailures {
 			break
 		}
 	}
@@ -172,12 +176,13 @@ func (a Analyst) fetchNow(ctx context.Context, call *pack.Call) (pack.Result, er
 		case <-time.After(time.Second):
 		}
 		result, err := a.progress(ctx, call, ended)
-		if ended || err != nil {
+		switch {
+		case ended || err != nil:
 			return result, err
-		} else if !call.Shell {
+		case !call.Shell:
 			result.Text += "\n" + call.Say(goesOn)
 			return result, nil
-		} else if result.Text != told {
+		case result.Text != told:
 			told = result.Text
 			call.Progress(strings.ReplaceAll(told, "\n", "; ") + a.waiting(ctx, call))
 		}
@@ -204,7 +209,8 @@ func (a Analyst) progress(ctx context.Context, call *pack.Call, ended bool) (pac
 		if ended && c.Fault != "" {
 			line += " ⚠️ " + c.Fault.In(call.Language)
 		}
-		lines, data[format] = append(lines, line), c
+		lines = append(lines, line)
+		data[format] = c
 	}
 	failed := !slices.ContainsFunc(a.formats(), func(format string) bool { return data[format].Fault == "" })
 	return pack.Result{Text: strings.Join(lines, "\n"), Data: data, Failed: ended && failed}, nil

@@ -39,7 +39,8 @@ const inPeriod = ` FROM deck_tournaments t JOIN deck_entries e ON e.tournament =
 // count fills in the figures of the period that ends now.
 func (a Analyst) count(ctx context.Context, f *Figures, now time.Time) error {
 	start := now.Add(-period)
-	recent, earlier := []any{f.Format, start.UnixMilli(), now.UnixMilli()}, []any{f.Format, start.Add(-period).UnixMilli(), start.UnixMilli()}
+	recent := []any{f.Format, start.UnixMilli(), now.UnixMilli()}
+	earlier := []any{f.Format, start.Add(-period).UnixMilli(), start.UnixMilli()}
 	_, err := store.Get(ctx, a.DB, []any{&f.Tournaments, &f.Entries, &f.Unknown},
 		`SELECT count(DISTINCT id), count(nullif(deck, '')), count(*) - count(nullif(deck, ''))`+inPeriod, recent...)
 	if err != nil {
@@ -59,7 +60,8 @@ func (a Analyst) count(ctx context.Context, f *Figures, now time.Time) error {
 	f.Decks, err = store.All(ctx, a.DB, func(row store.Row, d *Deck) error {
 		var won int
 		err := row.Scan(&d.ID, &d.Name, &d.Entries, &d.Wins, &d.TopCuts, &won, &d.Matches)
-		if d.Share = percent(d.Entries, f.Entries); d.Matches > 0 {
+		d.Share = percent(d.Entries, f.Entries)
+		if d.Matches > 0 {
 			d.WinRate = new(percent(won, d.Matches))
 		}
 		if f.Before > 0 {

@@ -54,7 +54,8 @@ func cached[T any](ctx context.Context, a Analyst, call *pack.Call, work func([]
 		if err != nil {
 			return v, err
 		}
-		formats, key = append(formats, Figures{Format: format, Coverage: c, Partial: c.partial()}), append(key, fmt.Sprint(format, c))
+		formats = append(formats, Figures{Format: format, Coverage: c, Partial: c.partial()})
+		key = append(key, fmt.Sprint(format, c))
 	}
 	stored, err := a.Reports.Reply(ctx, key, func() (string, error) {
 		made, err := work(formats)
@@ -71,12 +72,14 @@ func (a Analyst) report(ctx context.Context, call *pack.Call) (pack.Result, erro
 	s, err := cached(ctx, a, call, func(formats []Figures) (summary, error) {
 		return a.summarize(ctx, call, summary{From: call.Now.Add(-period), To: call.Now, Formats: formats})
 	})
-	result, parts := pack.Result{Data: s, Failed: s.Chart == ""}, []string{"**" + s.title(call) + "**"}
+	result := pack.Result{Data: s, Failed: s.Chart == ""}
+	parts := []string{"**" + s.title(call) + "**"}
 	for _, f := range s.Formats {
 		parts = append(parts, f.describe(call))
 	}
 	if s.Chart != "" {
-		result.Files, parts = []string{s.Chart}, append(parts, call.Say(method))
+		result.Files = []string{s.Chart}
+		parts = append(parts, call.Say(method))
 	}
 	result.Text = strings.Join(parts, "\n\n")
 	return result, err
@@ -130,7 +133,8 @@ func (f Figures) describe(call *pack.Call) string {
 	}
 	for i, d := range f.Decks {
 		line := fmt.Sprintf("%d. **%s** %.1f%% %s", i+1, pack.Plain(d.Name), d.Share, d.trend())
-		if line = strings.TrimSpace(line) + "\n    " + call.Say(finishes, d.Wins, d.TopCuts); d.WinRate != nil {
+		line = strings.TrimSpace(line) + "\n    " + call.Say(finishes, d.Wins, d.TopCuts)
+		if d.WinRate != nil {
 			line += call.Say(winRate, *d.WinRate)
 		}
 		lines = append(lines, line)

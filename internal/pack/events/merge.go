@@ -2,7 +2,6 @@ package events
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -71,11 +70,19 @@ func merge(listings []listing) (events []Event) {
 		}
 	}
 	for _, i := range sessions {
-		if l, shop := listings[i], shops[shopOf[i]]; !l.Cancelled {
-			l.Venue, l.Aliases, l.VenueID, l.MapURL = shop.Venue, shop.Aliases, cmp.Or(shop.VenueID, strings.Join(text.Words(shop.Venue), "-")), l.mapURL()
-			l.ID = fmt.Sprint(l.VenueID, "/", l.Start.UTC().Format("20060102T1504"), "/", l.Type)
-			events = append(events, l.Event)
+		if !listings[i].Cancelled {
+			events = append(events, listings[i].at(shops[shopOf[i]]))
 		}
 	}
 	return events
+}
+
+// at returns the listing's event, under the one name and id that its shop goes by.
+func (l listing) at(shop listing) Event {
+	e := l.Event
+	e.Venue, e.Aliases = shop.Venue, shop.Aliases
+	e.VenueID = cmp.Or(shop.VenueID, strings.Join(text.Words(shop.Venue), "-"))
+	e.MapURL = l.mapURL()
+	e.ID = e.VenueID + "/" + e.Start.UTC().Format("20060102T1504") + "/" + e.Type
+	return e
 }

@@ -56,7 +56,8 @@ func (j *job) readOverrides() (f overridesFile, err error) {
 	root, err := json5.Parse(filepath.Base(j.Overrides), f.source)
 	if err != nil || root == nil {
 		return f, err
-	} else if root.Kind != json5.Object {
+	}
+	if root.Kind != json5.Object {
 		return f, root.Errorf("expected an object that maps each shop's name to its link")
 	}
 	for _, m := range root.Members {
@@ -151,11 +152,16 @@ func webAddress(s string) *url.URL {
 	return u
 }
 
+// mapSites are how the links of the known maps start. The double slash is the site's root alone.
+var mapSites = []string{
+	"maps.app.goo.gl/", "goo.gl/maps/", "google.com/maps/", "google.com.mx/maps/", "google.es/maps/", "maps.google.com/maps/", "maps.google.com//",
+	"maps.apple.com/", "maps.apple/", "waze.com/", "ul.waze.com/", "openstreetmap.org/", "osm.org/",
+}
+
 // isMap keeps a member of a group from sending all the others anywhere.
 func isMap(u *url.URL) bool {
 	place := strings.TrimPrefix(u.Host, "www.") + path.Clean("/"+u.Path) + "/"
-	return slices.ContainsFunc([]string{"maps.app.goo.gl/", "goo.gl/maps/", "google.com/maps/", "google.com.mx/maps/", "google.es/maps/", "maps.google.com/maps/", "maps.google.com//",
-		"maps.apple.com/", "maps.apple/", "waze.com/", "ul.waze.com/", "openstreetmap.org/", "osm.org/"}, func(start string) bool { return strings.HasPrefix(place, start) })
+	return slices.ContainsFunc(mapSites, func(start string) bool { return strings.HasPrefix(place, start) })
 }
 
 // change edits the entry of the shop that the first argument names.
@@ -181,18 +187,27 @@ func (j *job) change(ctx context.Context, edit func(shop Event, old override) (*
 	case !j.Caller.Owner || shop.Venue == "":
 		return pack.Result{}, noShop.Err(pack.Plain(shop.Venue))
 	}
-	old, known := f.byShop(shops)[shop.VenueID]
-	name := cmp.Or(old.name, shop.Venue)
-	if i := slices.IndexFunc(f.entries, func(o override) bool { return text.Fold(o.name) == text.Fold(name) }); !known && i >= 0 && shop.VenueID == "" {
-		old, name = f.entries[i], f.entries[i].name
-	} else if !known && i >= 0 { // another branch has the name
-		name += " " + shop.VenueID
-	}
+	old := f.entryFor(shop, shops)
 	next, said, err := edit(shop, old)
 	if err != nil {
 		return pack.Result{}, err
 	}
-	return pack.Result{Text: said, Data: map[string]any{"venue": shop.Venue, "override": next}}, j.set(f, name, next)
+	return pack.Result{Text: said, Data: map[string]any{"venue": shop.Venue, "override": next}}, j.set(f, old.name, next)
+}
+
+// entryFor returns a shop's entry or, if it has none, an empty one with a name that is free.
+func (f overridesFile) entryFor(shop Event, shops []Event) override {
+	if o, known := f.byShop(shops)[shop.VenueID]; known {
+		return o
+	}
+	i := slices.IndexFunc(f.entries, func(o override) bool { return text.Fold(o.name) == text.Fold(shop.Venue) })
+	switch {
+	case i < 0:
+		return override{name: shop.Venue}
+	case shop.VenueID == "": // it is not listed now
+		return f.entries[i]
+	}
+	return override{name: shop.Venue + " " + shop.VenueID} // another branch has the name
 }
 
 func (j *job) fix(ctx context.Context) (pack.Result, error) {
@@ -221,7 +236,8 @@ func (j *job) undo(ctx context.Context) (pack.Result, error) {
 	return j.change(ctx, func(shop Event, old override) (before *override, said string, err error) {
 		if old.MapURL == "" {
 			return nil, "", noFix.Err(pack.Plain(shop.Venue))
-		} else if len(old.Previous) > 0 {
+		}
+		if len(old.Previous) > 0 {
 			before = &old.Previous[0]
 			before.Previous = old.Previous[1:]
 		}

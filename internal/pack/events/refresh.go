@@ -64,15 +64,17 @@ func (j *job) refresh(ctx context.Context, force bool) ([]state, error) {
 	if err != nil || !force && last.Of == r.Of && j.Now.Sub(tried) < wait {
 		return last.Sources, err
 	}
-	for i := range r.Sources {
-		if s := &r.Sources[i]; last.Of == r.Of {
+	if last.Of == r.Of {
+		for i := range r.Sources {
+			s := &r.Sources[i]
 			s.Reached = last.Sources[i].Reached
 			if _, err := pack.Recall(ctx, j.DB, "events "+s.Source, &s.listings); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if j.fetchAll(ctx, r.Sources); ctx.Err() != nil {
+	j.fetchAll(ctx, r.Sources)
+	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	return r.Sources, j.keep(r)
@@ -90,18 +92,23 @@ func (j *job) fetchAll(ctx context.Context, sources []state) {
 		fetching.Go(func() {
 			s := &sources[i]
 			fresh, err := s.fetch(ctx)
-			gone := slices.DeleteFunc(slices.Clone(s.listings), func(old listing) bool { return old.Start.Before(j.Now) || slices.ContainsFunc(fresh, old.sameSession) })
+			gone := slices.DeleteFunc(slices.Clone(s.listings), func(old listing) bool {
+				return old.Start.Before(j.Now) || slices.ContainsFunc(fresh, old.sameSession)
+			})
 			if err == nil && len(fresh) == 0 && len(gone) > 3 {
 				err = pack.ErrGarbled // a whole city is not cancelled at once
 			}
-			if s.Fault = pack.FaultOf(err); err == nil {
-				s.listings, s.Reached, vanished[i] = fresh, j.Now, gone
+			s.Fault = pack.FaultOf(err)
+			if err == nil {
+				s.listings, s.Reached = fresh, j.Now
+				vanished[i] = gone
 			}
 		})
 	}
 	fetching.Wait()
+	gone := slices.Concat(vanished...)
 	for i := range sources {
-		s, gone := &sources[i], slices.Concat(vanished...)
+		s := &sources[i]
 		s.listings = slices.DeleteFunc(s.listings, func(l listing) bool { return !s.works() && slices.ContainsFunc(gone, l.sameSession) })
 		s.Events = len(s.listings)
 	}

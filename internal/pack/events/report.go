@@ -97,12 +97,16 @@ func (j *job) day(typed string) (time.Time, error) {
 }
 
 func (j *job) between(ctx context.Context, from, to time.Time) ([]Event, error) {
-	events, err := store.All(ctx, j.DB, func(row store.Row, e *Event) error {
-		err := row.Scan(store.JSON{V: e})
-		e.Start = e.Start.In(j.zone)
-		return err
-	}, `SELECT event FROM tcg_events WHERE start_at >= ? AND start_at < ? ORDER BY start_at, id`, from.UnixMilli(), to.UnixMilli())
+	events, err := store.All(ctx, j.DB, j.scan,
+		`SELECT event FROM tcg_events WHERE start_at >= ? AND start_at < ? ORDER BY start_at, id`, from.UnixMilli(), to.UnixMilli())
 	return append([]Event{}, events...), err
+}
+
+// scan reads an event, on the area's clock.
+func (j *job) scan(row store.Row, e *Event) error {
+	err := row.Scan(store.JSON{V: e})
+	e.Start = e.Start.In(j.zone)
+	return err
 }
 
 func (j *job) byDay(events []Event, withVenue bool) string {

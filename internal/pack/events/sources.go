@@ -29,6 +29,8 @@ func typeOf(words string) string {
 	return ""
 }
 
+func isCancelled(status string) bool { return strings.HasPrefix(strings.ToLower(status), "cancel") }
+
 func pointOf(latitude, longitude string) point {
 	lat, _ := strconv.ParseFloat(latitude, 64)
 	lon, _ := strconv.ParseFloat(longitude, 64)
@@ -51,14 +53,17 @@ func (j *job) pokedata(ctx context.Context) (listings []listing, err error) {
 	readable := len(rows) == 0
 	for _, r := range rows {
 		l := listing{Event: Event{ID: r.GUID, Venue: r.Shop, Type: typeOf(r.Type), Name: r.Name, Cost: r.Cost, Address: r.Address, VenueID: r.League},
-			Place: pointOf(r.Latitude, r.Longitude), Cancelled: strings.HasPrefix(strings.ToLower(r.Status), "cancel")}
+			Place: pointOf(r.Latitude, r.Longitude), Cancelled: isCancelled(r.Status)}
 		// A tournament, whose link ends in its number, is on the shop's clock. The rest are in UTC.
 		zone, link := time.UTC, strings.TrimSuffix(r.Link, "/")
 		if l.Number = link[strings.LastIndex(link, "/")+1:]; l.Number != "" {
 			zone = j.zone
 		}
-		l.Start, err = time.ParseInLocation(time.DateTime, r.When, zone)
-		if readable = readable || err == nil; err == nil && l.Type != "" && (r.Product == "" || r.Product == "tcg") && j.near(l.Place) {
+		if l.Start, err = time.ParseInLocation(time.DateTime, r.When, zone); err != nil {
+			continue
+		}
+		readable = true
+		if l.Type != "" && (r.Product == "" || r.Product == "tcg") && j.near(l.Place) {
 			listings = append(listings, l)
 		}
 	}
@@ -98,7 +103,7 @@ type locatorEvent struct {
 // locator lets the official page make its own request, whose tokens change with every release.
 func (j *job) locator(ctx context.Context) (listings []listing, err error) {
 	base, profile := j.Locator.Base("https://events.pokemon.com/EventLocator"), j.Browser
-	profile.Policy.Allowed = append(slices.Clip(profile.Policy.Allowed), pack.HostPort(base))
+	profile.Policy = profile.Policy.Allowing(base)
 	body, err := profile.Capture(ctx, fmt.Sprintf("%s/?locale=en-US&range=%.0f&iskm=true&startdate=%s&latitude=%g&longitude=%g",
 		base, min(j.radius+1, 200), j.today.Format(time.DateOnly), j.centre.Latitude, j.centre.Longitude), "DataActionGetEventList")
 	var a locatorAnswer
@@ -110,7 +115,7 @@ func (j *job) locator(ctx context.Context) (listings []listing, err error) {
 	}
 	for _, row := range a.Data.EventList.List {
 		e := row.Events
-		l := listing{Official: true, Number: e.Number, Place: pointOf(e.Address.Latitude, e.Address.Longitude), Cancelled: strings.HasPrefix(strings.ToLower(e.Status), "cancel"),
+		l := listing{Official: true, Number: e.Number, Place: pointOf(e.Address.Latitude, e.Address.Longitude), Cancelled: isCancelled(e.Status),
 			Event: Event{ID: e.GUID, Venue: e.Address.Name, Type: typeOf(row.EventTypeName), Name: e.Name, Cost: e.Admission, Address: e.Address.Full,
 				VenueID: strings.TrimPrefix(e.ActivityGroup.League, "L")}}
 		if l.Start, err = e.start(j.zone); err == nil && l.Type != "" && slices.Contains(e.Products.List, "tcg") && j.near(l.Place) {

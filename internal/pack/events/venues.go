@@ -25,28 +25,30 @@ func (j *job) shops(ctx context.Context) ([]Event, error) {
 		`SELECT event, max(start_at) FROM tcg_events WHERE start_at > ? GROUP BY substr(id, 1, instr(id, '/')) ORDER BY id`, j.today.AddDate(-1, 0, 0).UnixMilli())
 }
 
-// matching also reads the address, for "tao games roma" among several branches.
+// fillers are what people say before a shop's name.
+var fillers = []string{"el", "la", "los", "las", "the", "tienda"}
+
+// matching returns the shops that a name may mean.
 func matching(shops []Event, name string) (found []Event) {
-	if first, rest, _ := strings.Cut(text.Fold(name), " "); slices.Contains([]string{"el", "la", "los", "las", "the", "tienda"}, first) {
-		defer func() {
-			if found == nil {
-				found = matching(shops, rest)
-			}
-		}()
+	names := func(i int) []string { return append([]string{shops[i].Venue}, shops[i].Aliases...) }
+	for _, i := range pack.Closest(name, len(shops), names) {
+		found = append(found, shops[i])
 	}
-	for _, withAddress := range []bool{false, true} {
-		for _, i := range pack.Closest(name, len(shops), func(i int) []string {
-			if s := shops[i]; withAddress {
-				return []string{s.Venue + " " + s.Address}
-			}
-			return append([]string{shops[i].Venue}, shops[i].Aliases...)
-		}) {
-			if first := text.Words(name)[0]; !withAddress || text.NewPhrase(shops[i].Venue).Has(text.Phrase(first)) {
-				found = append(found, shops[i])
-			}
-		}
-		if found != nil {
-			break
+	if found == nil {
+		found = branches(shops, name)
+	}
+	if first, rest, _ := strings.Cut(text.Fold(name), " "); found == nil && slices.Contains(fillers, first) {
+		return matching(shops, rest)
+	}
+	return found
+}
+
+// branches also reads the address, for "tao games roma". The first word must be the shop's own.
+func branches(shops []Event, name string) (found []Event) {
+	withAddress := func(i int) []string { return []string{shops[i].Venue + " " + shops[i].Address} }
+	for _, i := range pack.Closest(name, len(shops), withAddress) {
+		if first := text.Words(name)[0]; text.NewPhrase(shops[i].Venue).Has(text.Phrase(first)) {
+			found = append(found, shops[i])
 		}
 	}
 	return found
@@ -70,16 +72,17 @@ func (j *job) lookup(ctx context.Context) (pack.Result, error) {
 	}
 	shops, err := j.shops(ctx)
 	found := matching(shops, j.Arg(0))
-	if err != nil || len(found) > 1 {
-		return j.which(found), err
-	} else if len(found) == 0 {
+	switch {
+	case err != nil:
+		return pack.Result{}, err
+	case len(found) == 0:
 		return pack.Result{}, noShop.Err(pack.Plain(text.Line(j.Arg(0), 60)))
+	case len(found) > 1:
+		return j.which(found), nil
 	}
-	next, err := store.All(ctx, j.DB, func(row store.Row, e *Event) error {
-		err := row.Scan(store.JSON{V: e})
-		e.Start = e.Start.In(j.zone)
-		return err
-	}, `SELECT event FROM tcg_events WHERE id > ?1 || '/' AND id < ?1 || '0' AND start_at >= ?2 ORDER BY start_at LIMIT ?3`, found[0].VenueID, j.today.UnixMilli(), maxNext)
+	// An event's id starts with its venue's and a slash, and 0 is the character after that.
+	next, err := store.All(ctx, j.DB, j.scan, `SELECT event FROM tcg_events WHERE id > ?1 || '/' AND id < ?1 || '0' AND start_at >= ?2
+		ORDER BY start_at LIMIT ?3`, found[0].VenueID, j.today.UnixMilli(), maxNext)
 	if err != nil {
 		return pack.Result{}, err
 	}

@@ -87,16 +87,15 @@ func (r reader) article(ctx context.Context, address string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
 	page, err := fetch.Get(ctx, r.client, address, nil)
+	switch {
+	case err != nil:
+	case page.Walled():
+		err = fetch.ErrWall
+	case page.NeedsScript():
+		page, err = r.browser.Render(ctx, address, func(p *fetch.Page) bool { return !p.NeedsScript() })
+	}
 	if err != nil {
 		return "", err
-	} else if page.Walled() {
-		return "", fetch.ErrWall
-	} else if page.NeedsScript() {
-		rendered, err := r.browser.Render(ctx, address, func(p *fetch.Page) bool { return !p.NeedsScript() })
-		if err != nil {
-			return "", err
-		}
-		page = rendered
 	}
 	_, body, err := page.Readable(false)
 	if body = strings.TrimSpace(body); err != nil || body == "" {

@@ -16,7 +16,6 @@ import (
 	"pinza/internal/config"
 	"pinza/internal/json5"
 	"pinza/internal/lang"
-	"pinza/internal/pack"
 	"pinza/internal/skill"
 	"pinza/internal/text"
 )
@@ -133,7 +132,8 @@ func (c Config) edition(name string) (Edition, error) {
 	if own.Sources != nil {
 		e.Sources = slices.Clone(own.Sources)
 	}
-	if e.mend(own.Mend); len(e.Sources) == 0 {
+	e.mend(own.Mend)
+	if len(e.Sources) == 0 {
 		maps.Copy(bundled, c.Editions)
 		return e, noEdition.Err(name, strings.Join(slices.Sorted(maps.Keys(bundled)), ", "))
 	}
@@ -153,9 +153,9 @@ func (e *Edition) mend(changes map[string]Mend) {
 	e.Sources = slices.DeleteFunc(e.Sources, func(s Source) bool { return s.routes() == nil || s.Enabled != nil && !*s.Enabled })
 }
 
-// hosts returns the host:port of every address that the owner wrote. These may
-// be private; what a feed or a page leads to may not.
-func (c Config) hosts() (hosts []string) {
+// addresses returns all that the owner wrote, always in one order. These may be
+// private; what a feed or a page leads to may not.
+func (c Config) addresses() (all []string) {
 	for _, e := range c.Editions {
 		mends := slices.Collect(maps.Values(e.Mend))
 		for _, s := range e.Sources {
@@ -163,10 +163,10 @@ func (c Config) hosts() (hosts []string) {
 		}
 		for _, m := range mends {
 			for _, r := range m.routes() {
-				hosts = append(hosts, pack.HostPort(r.address))
+				all = append(all, r.address)
 			}
 		}
 	}
-	slices.Sort(hosts)
-	return slices.Compact(hosts)
+	slices.Sort(all)
+	return all
 }

@@ -67,14 +67,16 @@ func (d Desk) job(call *pack.Call) (*job, error) {
 		return nil, err
 	}
 	if name := call.Flags["source"]; name != "" {
-		if e.Sources = slices.DeleteFunc(e.Sources, func(s Source) bool { return !text.NewPhrase(s.Name).Has(text.NewPhrase(name)) }); len(e.Sources) == 0 {
+		e.Sources = slices.DeleteFunc(e.Sources, func(s Source) bool { return !text.NewPhrase(s.Name).Has(text.NewPhrase(name)) })
+		if len(e.Sources) == 0 {
 			return nil, noSource.Err(name)
 		}
 	}
 	if e.Language != "" && call.Language.UnmarshalText([]byte(e.Language)) != nil {
 		call.Language = lang.English // around a digest in a language that Pinza does not speak
 	}
-	d.Browser.Name, d.Browser.Policy.Allowed = e.Profile, slices.Concat(d.Browser.Policy.Allowed, d.Config.hosts())
+	d.Browser.Name = e.Profile
+	d.Browser.Policy = d.Browser.Policy.Allowing(d.Config.addresses()...)
 	return &job{d, call, e, newReader(d.Browser, cmp.Or(d.Config.Timeout, 40).Duration())}, nil
 }
 
@@ -87,15 +89,15 @@ var (
 
 func (j *job) fetchNow(ctx context.Context) (pack.Result, error) {
 	states, err := j.refresh(ctx, j.Caller.Owner) // others cannot make it pester the outlets
-	result := pack.Result{Data: map[string][]state{"sources": states}, Failed: true}
+	var lines []string
 	for _, s := range states {
-		outcome := "✗ " + pack.Plain(s.Source) + ": " + s.Fault.In(j.Language)
-		if s.Fault == "" {
-			outcome, result.Failed = "✓ "+pack.Plain(s.Source)+": "+j.Say(fetched, s.Items, s.Route, s.New), false
+		if s.works() {
+			lines = append(lines, "✓ "+pack.Plain(s.Source)+": "+j.Say(fetched, s.Items, s.Route, s.New))
+		} else {
+			lines = append(lines, "✗ "+pack.Plain(s.Source)+": "+s.Fault.In(j.Language))
 		}
-		result.Text = strings.TrimSpace(result.Text + "\n" + outcome)
 	}
-	return result, err
+	return pack.Result{Text: strings.Join(lines, "\n"), Data: map[string][]state{"sources": states}, Failed: !slices.ContainsFunc(states, state.works)}, err
 }
 
 // maxShown is how many of an outlet's headlines a chat is sent.
@@ -116,7 +118,8 @@ func (j *job) listHeadlines(ctx context.Context) (pack.Result, error) {
 		if err != nil {
 			return pack.Result{}, err
 		}
-		if listed = append(listed, headlines...); len(headlines) > 0 {
+		listed = append(listed, headlines...)
+		if len(headlines) > 0 {
 			fmt.Fprintf(&b, "\n\n**%s**", pack.Plain(s.Name))
 		}
 		for i, h := range headlines {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -57,21 +58,21 @@ func (r reader) read(ctx context.Context, s Source, way route, known validators)
 		return got, err
 	}
 	defer release()
-	// A route that hangs must leave time for the next.
-	limit := r.timeout / time.Duration(len(s.routes()))
 	if way.kind == "page" {
 		ctx, cancel := context.WithTimeout(ctx, r.timeout)
 		defer cancel()
 		got.items, err = r.page(ctx, way.address, s.Selector)
 	} else {
-		ctx, cancel := context.WithTimeout(ctx, min(limit, longestGet))
+		share := r.timeout / time.Duration(len(s.routes())) // a route that hangs must leave time for the next
+		ctx, cancel := context.WithTimeout(ctx, min(share, longestGet))
 		defer cancel()
 		got, err = r.feed(ctx, way.address, known, true)
 	}
 	if way.kind == "sitemap" || len(got.items) > maxItems {
 		newestFirst(got.items)
 	}
-	if got.items = slices.Clone(got.items[:min(len(got.items), maxItems)]); err == nil && len(got.items) == 0 && !got.unchanged {
+	got.items = slices.Clone(got.items[:min(len(got.items), maxItems)]) // which lets go of the rest
+	if err == nil && len(got.items) == 0 && !got.unchanged {
 		err = errEmpty
 	}
 	return got, err
@@ -137,9 +138,11 @@ func (r reader) page(ctx context.Context, address, selector string) ([]feed.Item
 	if err == nil {
 		return feed.Headlines(page, selector), nil
 	}
-	if pack.FaultOf(err) == "browser" || !r.browser.Config.On() {
-		if page, err := fetch.Get(ctx, r.client, address, nil); err == nil && len(feed.Headlines(page, selector)) > 0 {
-			return feed.Headlines(page, selector), nil
+	if errors.Is(err, browser.ErrAbsent) || !r.browser.Config.On() {
+		if page, err := fetch.Get(ctx, r.client, address, nil); err == nil {
+			if items := feed.Headlines(page, selector); len(items) > 0 {
+				return items, nil
+			}
 		}
 	}
 	return nil, cmp.Or(ctx.Err(), err)

@@ -3,6 +3,7 @@ package news
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -104,8 +105,10 @@ func (j *job) check(ctx context.Context) (result pack.Result, _ error) {
 		works := false
 		result.Text += "**" + pack.Plain(own[0].Source) + "**\n"
 		for _, t := range own {
-			works, all, result.Text = works || t.OK, append(all, t), result.Text+j.describe(t)+"\n"
+			works = works || t.OK
+			result.Text += j.describe(t) + "\n"
 		}
+		all = append(all, own...)
 		result.Failed = result.Failed || !works
 	}
 	result.Data = map[string][]trial{"routes": all}
@@ -115,13 +118,16 @@ func (j *job) check(ctx context.Context) (result pack.Result, _ error) {
 func (j *job) try(ctx context.Context, s Source, way route) trial {
 	start := time.Now()
 	got, err := j.read(ctx, s, way, validators{})
-	t := trial{Source: s.Name, Route: way.kind, OK: err == nil, Items: len(got.items), Elapsed: time.Since(start).Milliseconds(), Error: pack.FaultOf(err).In(j.Language)}
+	t := trial{Source: s.Name, Route: way.kind, OK: err == nil, Items: len(got.items),
+		Elapsed: time.Since(start).Milliseconds(), Error: pack.FaultOf(err).In(j.Language)}
 	if j.Private { // the address and the cause may name the owner's servers
-		if t.URL = way.address; err != nil && pack.FaultOf(err) != "timeout" {
+		t.URL = way.address
+		if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 			t.Error = err.Error()
 		}
 	}
-	if newestFirst(got.items); t.OK {
+	if t.OK {
+		newestFirst(got.items)
 		t.Newest = got.items[0].Published
 	}
 	return t

@@ -58,7 +58,8 @@ func (j *job) digest(ctx context.Context) (string, error) {
 	headlines, err := j.current(ctx)
 	if err != nil {
 		return "", err
-	} else if len(headlines) == 0 {
+	}
+	if len(headlines) == 0 {
 		return "", noNews.Err(j.caveats(states, nil))
 	}
 	stories, note := group(headlines), ""
@@ -67,7 +68,8 @@ func (j *job) digest(ctx context.Context) (string, error) {
 		return "", context.Cause(ctx)
 	}
 	if len(items) == 0 {
-		if items = listed(stories); !errors.Is(err, model.ErrNoModel) {
+		items = listed(stories)
+		if !errors.Is(err, model.ErrNoModel) {
 			note = "\n⚠️ " + j.Say(unwritten)
 		}
 	}
@@ -75,7 +77,7 @@ func (j *job) digest(ctx context.Context) (string, error) {
 	for _, item := range withEveryOutlet(items, stories) {
 		parts = append(parts, j.render(item))
 	}
-	if err != nil || !slices.ContainsFunc(states, func(s state) bool { return s.Fault == "" }) {
+	if err != nil || !slices.ContainsFunc(states, state.works) {
 		err = errKeepTrying
 	}
 	caveats := j.caveats(states, headlines)

@@ -29,6 +29,8 @@ type state struct {
 	edition, routes string
 }
 
+func (st state) works() bool { return st.Fault == "" }
+
 // stateOf forgets what it knew of a source whose addresses have been mended.
 func (j *job) stateOf(ctx context.Context, s Source) (state, error) {
 	st := state{Source: s.Name, edition: j.edition.name, routes: fmt.Sprint(s.routes(), s.Selector)}
@@ -44,12 +46,14 @@ func (st *state) save(tx *store.Tx) error {
 // keep stores a reading together with the source's new state.
 func (j *job) keep(st *state, got reading) error {
 	before, now := st.Reached.UnixMilli(), j.Now.UnixMilli()
-	if st.Reached, st.New = j.Now, 0; !got.unchanged {
+	st.Reached, st.New = j.Now, 0
+	if !got.unchanged {
 		st.Items = len(got.items)
 	}
 	return j.DB.Write(func(tx *store.Tx) error {
 		if got.unchanged {
-			return cmp.Or(tx.Exec(`UPDATE news_headlines SET seen_at = ? WHERE edition = ? AND source = ? AND seen_at = ?`, now, st.edition, st.Source, before), st.save(tx))
+			err := tx.Exec(`UPDATE news_headlines SET seen_at = ? WHERE edition = ? AND source = ? AND seen_at = ?`, now, st.edition, st.Source, before)
+			return cmp.Or(err, st.save(tx))
 		}
 		titles := map[string]string{}
 		for _, item := range got.items {
@@ -110,7 +114,8 @@ func (j *job) stored(ctx context.Context, s Source, since time.Time, limit int) 
 	headlines, err := store.All(ctx, j.DB, func(row store.Row, h *Headline) error {
 		var published time.Time
 		err := row.Scan(&h.id, &h.Title, &h.URL, &h.Summary, store.Millis{T: &published}, store.Millis{T: &h.time})
-		if h.Source, h.perspective = s.Name, s.Perspective; !published.IsZero() {
+		h.Source, h.perspective = s.Name, s.Perspective
+		if !published.IsZero() {
 			h.Published = new(published.UTC())
 		}
 		return err
@@ -119,8 +124,9 @@ func (j *job) stored(ctx context.Context, s Source, since time.Time, limit int) 
 	seen := map[string]bool{}
 	return slices.DeleteFunc(headlines, func(h Headline) bool { // one story under two addresses
 		key := text.Fold(h.Title) + h.time.Format(time.DateOnly)
-		defer func() { seen[key] = true }()
-		return seen[key]
+		again := seen[key]
+		seen[key] = true
+		return again
 	}), err
 }
 

@@ -57,7 +57,8 @@ func group(headlines []Headline) (stories []story) {
 				best, most = s, score
 			}
 		}
-		if storyOf[i] = best; best == len(stories) {
+		storyOf[i] = best
+		if best == len(stories) {
 			stories = append(stories, nil)
 		}
 		stories[best] = append(stories[best], h)
@@ -89,7 +90,8 @@ func share(stories []story, fits func(Headline) bool) []story {
 		h := stories[p.story][p.index]
 		if !fits(h) {
 			break
-		} else if taken[p.story] == nil {
+		}
+		if taken[p.story] == nil {
 			order = append(order, p.story)
 		}
 		taken[p.story] = append(taken[p.story], h)

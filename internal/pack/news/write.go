@@ -95,7 +95,8 @@ func cited(answer string, numbered []Headline) (items []item) {
 		if len(text.Words(it.text)) < 3 { // the numbers have a line of their own
 			it.text = before
 		}
-		if before = ""; !p.citation.MatchString(line) {
+		before = ""
+		if !p.citation.MatchString(line) {
 			before = it.text
 		}
 		it.recite(numbered)

@@ -54,9 +54,8 @@ type Card struct {
 func (d Dex) Commands() pack.Set {
 	run := func(do func(Dex, context.Context, *pack.Call) (species, error)) func(context.Context, *pack.Call) (pack.Result, error) {
 		return func(ctx context.Context, call *pack.Call) (pack.Result, error) {
-			d, policy := d, d.Policy
-			policy.Allowed = append(slices.Clip(policy.Allowed), pack.HostPort(d.base()), pack.HostPort(d.artwork()))
-			d.client = fetch.NewClient(policy)
+			d := d // each call has a client of its own
+			d.client = fetch.NewClient(d.Policy.Allowing(d.base(), d.artwork()))
 			defer d.client.CloseIdleConnections()
 			s, err := do(d, ctx, call)
 			return show(call, s), err
@@ -117,14 +116,21 @@ func (d Dex) random(ctx context.Context, call *pack.Call) (species, error) {
 	s, failure := d.species(ctx, draw(all, seen))
 	if failure != nil {
 		stored, _ := d.numbers(ctx, `SELECT number FROM pokedex`)
-		if number := draw(stored, seen); number == 0 {
+		number := draw(stored, seen)
+		if number == 0 {
 			return s, unavailable.Err(pack.FaultOf(failure).In(call.Language))
-		} else if s, err = d.species(ctx, number); err != nil {
+		}
+		if s, err = d.species(ctx, number); err != nil {
 			return s, err
 		}
 	}
 	return s, d.DB.Write(func(tx *store.Tx) error {
-		return cmp.Or(tx.Exec(`DELETE FROM pokedex_seen WHERE chat = ? AND ?`, chat, len(seen) == 0), tx.Exec(`INSERT INTO pokedex_seen VALUES (?, ?)`, chat, s.Number))
+		if len(seen) == 0 { // a new round
+			if err := tx.Exec(`DELETE FROM pokedex_seen WHERE chat = ?`, chat); err != nil {
+				return err
+			}
+		}
+		return tx.Exec(`INSERT INTO pokedex_seen VALUES (?, ?)`, chat, s.Number)
 	})
 }
 
@@ -150,7 +156,8 @@ func show(call *pack.Call, s species) pack.Result {
 		}
 		c.Types = append(c.Types, pack.Title(t))
 	}
-	result := pack.Result{Data: c, Text: fmt.Sprintf("**#%03d %s**\n%s\n\n%s", c.Number, pack.Plain(c.Name), pack.Plain(strings.Join(c.Types, " / ")), pack.Plain(c.Entry))}
+	types := strings.Join(c.Types, " / ")
+	result := pack.Result{Data: c, Text: fmt.Sprintf("**#%03d %s**\n%s\n\n%s", c.Number, pack.Plain(c.Name), pack.Plain(types), pack.Plain(c.Entry))}
 	if c.Image == "" {
 		result.Text += "\n" + call.Say(noImage)
 	} else {

@@ -40,10 +40,12 @@ type meteoAnswer struct {
 
 func (s Station) openMeteo(ctx context.Context, place string, l lang.Code) (Report, error) {
 	at, err := s.locate(ctx, place, l)
-	var a meteoAnswer
-	if err == nil {
-		err = s.get(ctx, fmt.Sprintf("%s/forecast?latitude=%g&longitude=%g%s", s.OpenMeteo.Base("https://api.open-meteo.com/v1"), at.Latitude, at.Longitude, fields), &a)
+	if err != nil {
+		return Report{}, err
 	}
+	var a meteoAnswer
+	base := s.OpenMeteo.Base("https://api.open-meteo.com/v1")
+	err = s.get(ctx, fmt.Sprintf("%s/forecast?latitude=%g&longitude=%g%s", base, at.Latitude, at.Longitude, fields), &a)
 	if err != nil || len(a.Daily.Time) == 0 {
 		return Report{}, cmp.Or(err, pack.ErrGarbled)
 	}
@@ -54,7 +56,11 @@ func (s Station) openMeteo(ctx context.Context, place string, l lang.Code) (Repo
 		Current: Current{wmoSky(now.Code), celsius(now.Temperature), celsius(now.FeelsLike), now.Humidity, kmh(now.Wind)}}
 	for i, date := range d.Time {
 		if date >= text.Head(now.Time, len(date)) && len(r.Days) < 3 {
-			r.Days = append(r.Days, Day{date, wmoSky(nth(d.Code, i)), celsius(nth(d.Min, i)), celsius(nth(d.Max, i)), nth(d.Humidity, i), kmh(nth(d.Wind, i)), nth(d.Rain, i)})
+			r.Days = append(r.Days, Day{
+				Date: date, Sky: wmoSky(nth(d.Code, i)),
+				Min: celsius(nth(d.Min, i)), Max: celsius(nth(d.Max, i)),
+				Humidity: nth(d.Humidity, i), Wind: kmh(nth(d.Wind, i)), Rain: nth(d.Rain, i),
+			})
 		}
 	}
 	return r, nil

@@ -103,7 +103,8 @@ func (s Station) run(ctx context.Context, call *pack.Call) (pack.Result, error) 
 	if err == nil && call.Now.Sub(r.Fetched) > freshFor {
 		switch fresh, failure := s.fetch(ctx, place, call.Language); {
 		case failure == nil:
-			r, r.Fetched = fresh, call.Now
+			r = fresh
+			r.Fetched = call.Now
 			err = s.keep(key, r)
 		case known:
 			r.Stale = true

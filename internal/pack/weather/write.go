@@ -35,28 +35,43 @@ type writer struct {
 }
 
 func (w writer) report(r Report) string {
-	parts, days := []string{"**" + pack.Plain(r.Place) + "**"}, r.Days
-	ahead, oneDay := daysAhead[text.Fold(w.Flags["day"])]
-	if oneDay = oneDay && !r.Stale && ahead < len(days); oneDay {
-		days = days[ahead : ahead+1]
-	} else if r.Stale {
+	parts := []string{"**" + pack.Plain(r.Place) + "**"}
+	days, withNow := r.Days, true
+	if r.Stale { // its first day is no longer today
 		parts = append(parts, w.Say(stale, w.Moment(r.Fetched)))
+	} else if ahead, asked := daysAhead[text.Fold(w.Flags["day"])]; asked && ahead < len(days) {
+		days, withNow = days[ahead:ahead+1], ahead == 0
 	}
-	if c := r.Current; c.Temperature != nil && (!oneDay || ahead == 0) {
-		when := w.Say(now)
-		if at, err := time.Parse(localMinute, r.Observed); err == nil { // it can be hours old
-			when += " (" + pack.Date(w.Language, at) + at.Format(" 15:04)")
-		}
-		parts = append(parts, join("\n", when, join(" · ", c.Sky.in(w.Language), w.degrees(c.Temperature), w.label(feels, w.degrees(c.FeelsLike))),
-			join(" · ", w.label(humidity, percent(c.Humidity)), w.label(wind, w.speed(c.Wind)))))
+	if withNow {
+		parts = append(parts, w.current(r.Current, r.Observed))
 	}
 	for _, d := range days {
-		if date, err := time.Parse(time.DateOnly, d.Date); err == nil && d.Min != nil && d.Max != nil {
-			parts = append(parts, join("\n", "**"+pack.Day(w.Language, date)+"**", join(" · ", d.Sky.in(w.Language), w.Say(fromTo, w.degrees(d.Min), w.degrees(d.Max))),
-				join(" · ", w.label(rain, percent(d.Rain)), w.label(humidity, percent(d.Humidity)), w.label(wind, w.speed(d.Wind)))))
-		}
+		parts = append(parts, w.day(d))
 	}
 	return join("\n\n", append(parts, r.Source)...)
+}
+
+func (w writer) current(c Current, observed string) string {
+	if c.Temperature == nil {
+		return ""
+	}
+	when := w.Say(now)
+	if at, err := time.Parse(localMinute, observed); err == nil { // it can be hours old
+		when += " (" + pack.Date(w.Language, at) + at.Format(" 15:04)")
+	}
+	return join("\n", when,
+		join(" · ", c.Sky.in(w.Language), w.degrees(c.Temperature), w.label(feels, w.degrees(c.FeelsLike))),
+		join(" · ", w.label(humidity, percent(c.Humidity)), w.label(wind, w.speed(c.Wind))))
+}
+
+func (w writer) day(d Day) string {
+	date, err := time.Parse(time.DateOnly, d.Date)
+	if err != nil || d.Min == nil || d.Max == nil {
+		return ""
+	}
+	return join("\n", "**"+pack.Day(w.Language, date)+"**",
+		join(" · ", d.Sky.in(w.Language), w.Say(fromTo, w.degrees(d.Min), w.degrees(d.Max))),
+		join(" · ", w.label(rain, percent(d.Rain)), w.label(humidity, percent(d.Humidity)), w.label(wind, w.speed(d.Wind))))
 }
 
 func join(between string, parts ...string) string {

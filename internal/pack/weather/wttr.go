@@ -42,7 +42,8 @@ func (s Station) wttr(ctx context.Context, place string) (Report, error) {
 	if len(a.Area) > 0 && len(a.Area[0].AreaName) > 0 && len(a.Area[0].Country) > 0 {
 		// Its nearest area is often a suburb, but shows which Mérida was understood.
 		area := a.Area[0].AreaName[0].Value
-		if r.Place = area + ", " + a.Area[0].Country[0].Value; !strings.EqualFold(area, place) {
+		r.Place = area + ", " + a.Area[0].Country[0].Value
+		if !strings.EqualFold(area, place) {
 			r.Place = place + " (" + r.Place + ")"
 		}
 	}

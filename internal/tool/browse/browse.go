@@ -14,6 +14,7 @@ import (
 
 	"pinza/internal/browser"
 	"pinza/internal/chat"
+	"pinza/internal/fetch"
 	"pinza/internal/media"
 	"pinza/internal/tool"
 )
@@ -46,7 +47,8 @@ func Tool(profile browser.Profile, made media.Folder) *tool.Tool {
 				return tool.Errorf("%v.", err)
 			}
 			p := profile
-			if p.Name = cmp.Or(strings.ToLower(a.Profile), p.Name); !scope.Caller.Owner {
+			p.Name = cmp.Or(strings.ToLower(a.Profile), p.Name)
+			if !scope.Caller.Owner {
 				// Someone who was granted the tool never gets the owner's logins.
 				p.Name = fmt.Sprintf("guest-%.8x", sha256.Sum256([]byte(scope.Session+" "+scope.Caller.ID)))
 			}
@@ -72,9 +74,7 @@ func (a *args) flatten() error {
 		a.Action = a.Kind
 	}
 	a.Text = cmp.Or(a.Text, a.Key, strings.Join(a.Values, ""))
-	if a.URL = strings.TrimSpace(a.URL); a.URL != "" && !strings.Contains(a.URL, ":") {
-		a.URL = "https://" + a.URL
-	}
+	a.URL = fetch.WithScheme(a.URL)
 	if !slices.Contains(strings.Split(actions, ", "), a.Action) {
 		return fmt.Errorf("the action is one of: %s", actions)
 	}

@@ -17,7 +17,7 @@ import (
 	"pinza/internal/fetch"
 )
 
-func (s Service) brave(ctx context.Context, q query) ([]hit, error) {
+func (s Service) brave(ctx context.Context, q query) ([]Hit, error) {
 	key, err := s.APIKey.Reveal()
 	if key == "" {
 		return nil, cmp.Or(err, errors.New("it needs BRAVE_API_KEY or tools.web.search.brave.apiKey"))
@@ -40,14 +40,14 @@ func (s Service) brave(ctx context.Context, q query) ([]hit, error) {
 		}
 	}
 	err = json.Unmarshal([]byte(body), &answer)
-	var hits []hit
+	var hits []Hit
 	for _, r := range answer.Web.Results {
-		hits = append(hits, hit{html.UnescapeString(r.Title), r.URL, html.UnescapeString(r.Description)})
+		hits = append(hits, Hit{html.UnescapeString(r.Title), r.URL, html.UnescapeString(r.Description)})
 	}
 	return hits, err
 }
 
-func (s Service) searxng(ctx context.Context, q query) ([]hit, error) {
+func (s Service) searxng(ctx context.Context, q query) ([]Hit, error) {
 	if s.BaseURL == "" {
 		return nil, errors.New("it needs tools.web.search.searxng.baseUrl")
 	}
@@ -65,15 +65,15 @@ func (s Service) searxng(ctx context.Context, q query) ([]hit, error) {
 		Results []struct{ Title, URL, Content string }
 	}
 	err = json.Unmarshal([]byte(body), &answer)
-	var hits []hit
+	var hits []Hit
 	for _, r := range answer.Results {
-		hits = append(hits, hit{r.Title, r.URL, r.Content})
+		hits = append(hits, Hit{r.Title, r.URL, r.Content})
 	}
 	return hits, err
 }
 
 // duckduckgo reads the page that DuckDuckGo serves to browsers without JavaScript.
-func (s Service) duckduckgo(ctx context.Context, q query) ([]hit, error) {
+func (s Service) duckduckgo(ctx context.Context, q query) ([]Hit, error) {
 	params := url.Values{"q": {q.Query}}
 	if q.Freshness != "" {
 		params.Set("df", q.Freshness[:1])
@@ -86,18 +86,18 @@ func (s Service) duckduckgo(ctx context.Context, q query) ([]hit, error) {
 	if err != nil {
 		return nil, err
 	}
-	var hits []hit
+	var hits []Hit
 	for n := range doc.Descendants() {
-		switch class := strings.Fields(attribute(n, "class")); {
-		case attribute(n, "id") == "challenge-form", slices.Contains(class, "anomaly-modal__modal"):
+		switch class := strings.Fields(fetch.Attr(n, "class")); {
+		case fetch.Attr(n, "id") == "challenge-form", slices.Contains(class, "anomaly-modal__modal"):
 			return nil, errors.New("it asks for a CAPTCHA; try later, or set up Brave or SearXNG")
 		case slices.Contains(class, "result__a"):
-			hits = append(hits, hit{Title: textOf(n), URL: destination(attribute(n, "href"))})
+			hits = append(hits, Hit{Title: fetch.TextOf(n), URL: destination(fetch.Attr(n, "href"))})
 		case slices.Contains(class, "result__snippet") && len(hits) > 0:
-			hits[len(hits)-1].Snippet = textOf(n)
+			hits[len(hits)-1].Snippet = fetch.TextOf(n)
 		}
 	}
-	return slices.DeleteFunc(hits, func(h hit) bool { return strings.Contains(h.URL, "duckduckgo.com/y.js") }), nil // ads
+	return slices.DeleteFunc(hits, func(h Hit) bool { return strings.Contains(h.URL, "duckduckgo.com/y.js") }), nil // ads
 }
 
 // destination unwraps DuckDuckGo's redirect.
@@ -106,23 +106,4 @@ func destination(link string) string {
 		return cmp.Or(u.Query().Get("uddg"), link)
 	}
 	return link
-}
-
-func attribute(n *html.Node, name string) string {
-	for _, a := range n.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
-}
-
-func textOf(n *html.Node) string {
-	var b strings.Builder
-	for child := range n.Descendants() {
-		if child.Type == html.TextNode {
-			b.WriteString(child.Data)
-		}
-	}
-	return b.String()
 }

@@ -82,10 +82,7 @@ func (c FetchConfig) load(ctx context.Context, client *http.Client, address stri
 func (c FetchConfig) fetch(ctx context.Context, client *http.Client, a fetchArgs) tool.Result {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, 30).Duration())
 	defer cancel()
-	address := strings.TrimSpace(a.URL)
-	if !strings.Contains(address, ":") {
-		address = "https://" + address
-	}
+	address := fetch.WithScheme(a.URL)
 	page, err := c.load(ctx, client, address)
 	if err != nil {
 		return tool.Errorf("cannot fetch %s: %v.", address, err)

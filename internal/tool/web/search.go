@@ -40,9 +40,10 @@ type query struct {
 	Freshness      string // day, week, month or year
 }
 
-type hit struct{ Title, URL, Snippet string }
+// A Hit is one result of a search.
+type Hit struct{ Title, URL, Snippet string }
 
-type engine func(context.Context, query) ([]hit, error)
+type engine func(context.Context, query) ([]Hit, error)
 
 func (c SearchConfig) tool(getenv func(string) string) *tool.Tool {
 	return &tool.Tool{
@@ -99,6 +100,17 @@ func (c SearchConfig) search(ctx context.Context, getenv func(string) string, q 
 		fmt.Fprintf(&out, "%d. %s\n%s\n%s\n\n", i+1, text.Line(h.Title, 200), text.Line(h.URL, 500), text.Line(h.Snippet, 400))
 	}
 	return tool.Result{Text: tool.Outside(out.String())}
+}
+
+// Find searches the past month for a program, which wants the results themselves.
+func (c SearchConfig) Find(ctx context.Context, getenv func(string) string, words string) ([]Hit, error) {
+	_, search := c.engine(getenv)
+	if search == nil || c.Enabled != nil && !*c.Enabled {
+		return nil, fmt.Errorf("tools.web.search is off, or its provider %q is unknown", c.Provider)
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, 30).Duration())
+	defer cancel()
+	return search(ctx, query{Query: words, Count: 10, Freshness: "month"})
 }
 
 // period takes a word, or Brave's code for it. Anything else means any time.
