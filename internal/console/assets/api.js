@@ -5,6 +5,11 @@
 /** The gateway did not answer, which is not the same as a refusal. */
 export class Unreachable extends Error {}
 
+const visit = new AbortController();
+
+/** Ends every call and answers no more. After a sign-out each would be refused, and reload a page that is being left. */
+export const hangUp = () => visit.abort();
+
 /** @param {boolean} reachable */
 const report = (reachable) => document.querySelector(".offline")?.toggleAttribute("hidden", reachable);
 
@@ -27,7 +32,8 @@ async function* frames(body) {
 export async function call(op, input, { watch, signal } = {}) {
   let last;
   try {
-    const response = await fetch(`/api/${op}`, { method: "POST", body: JSON.stringify(input), signal });
+    const until = AbortSignal.any(signal ? [signal, visit.signal] : [visit.signal]);
+    const response = await fetch(`/api/${op}`, { method: "POST", body: JSON.stringify(input), signal: until });
     if (response.status === 401) location.reload();
     if (response.status === 403) last = { error: await response.text() };
     for await (const frame of response.ok && response.body ? frames(response.body) : []) {
@@ -37,6 +43,7 @@ export async function call(op, input, { watch, signal } = {}) {
   } catch {
     signal?.throwIfAborted();
   }
+  if (visit.signal.aborted) return new Promise(() => {});
   report(last && !last.gone);
   if (!last || last.gone) throw new Unreachable();
   if (last.error) throw new Error(last.error);

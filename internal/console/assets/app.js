@@ -1,6 +1,6 @@
 // The frame around the pages, and the way from one to another.
 
-import { call, insist } from "./api.js";
+import { call, hangUp, insist } from "./api.js";
 import { add, fill, h, icon } from "./dom.js";
 import { button, complain, select } from "./ui.js";
 import { language, t } from "./words.js";
@@ -32,7 +32,7 @@ add(document.body,
     button(t("Skip to the page"), () => main.focus(), "skip"),
     h("div", "brand", h("img", { src: "/public/logo.svg", alt: "", width: 26, height: 26 }), "Pinza"),
     h("nav", {}, links),
-    h("form", { class: "preferences", method: "post", action: "/signout" },
+    h("form", { class: "preferences", method: "post", action: "/signout", onsubmit: hangUp },
       button(icon("theme"), switchTheme, "quiet", t("Light or dark")),
       button(language === "es" ? "English" : "Español", switchLanguage, "quiet"),
       h("button", { class: "quiet", "aria-label": t("Sign out"), title: t("Sign out") }, icon("leave")))),
