@@ -9,20 +9,22 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"pinza/bench/internal/botapi"
 )
 
 // A telegram is as much of the Bot API as a private text chat needs, with no limits.
 type telegram struct {
+	updates *botapi.Updates
+
 	mu      sync.Mutex
-	updates []string // not yet confirmed; the first has the id first
-	first   int
-	arrived chan struct{}
+	posted  int64
 	waiting map[string]chan struct{} // by chat
 	answers map[string]int
 }
 
 func newTelegram() *telegram {
-	return &telegram{first: 1, arrived: make(chan struct{}), waiting: map[string]chan struct{}{}, answers: map[string]int{}}
+	return &telegram{updates: botapi.NewUpdates(), waiting: map[string]chan struct{}{}, answers: map[string]int{}}
 }
 
 func (t *telegram) answersTo(chat int64) int {
@@ -37,10 +39,8 @@ func (t *telegram) post(chat int64, text string) <-chan struct{} {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.waiting[fmt.Sprint(chat)] = answered
-	t.updates = append(t.updates, fmt.Sprintf(`{"update_id":%d,"message":{"message_id":%[1]d,"date":%d,"text":%q,`+
-		`"from":{"id":%d,"is_bot":false,"first_name":"User"},"chat":{"id":%[4]d,"type":"private"}}}`, t.first+len(t.updates), time.Now().Unix(), text, chat))
-	close(t.arrived)
-	t.arrived = make(chan struct{})
+	t.posted++
+	t.updates.Post(chat, t.posted, text)
 	return answered
 }
 
@@ -67,7 +67,7 @@ func (t *telegram) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "getMyCommands":
 		result = "[]"
 	case "getUpdates":
-		result = t.poll(r, params.Offset)
+		result = t.updates.Poll(r.Context(), params.Offset)
 	case "sendMessage", "editMessageText":
 		result = fmt.Sprintf(`{"message_id":1,"date":1,"chat":{"id":%s,"type":"private"}}`, params.Chat)
 		t.mu.Lock()
@@ -82,23 +82,4 @@ func (t *telegram) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"ok":true,"result":%s}`, result)
-}
-
-func (t *telegram) poll(r *http.Request, offset int) string {
-	for {
-		t.mu.Lock()
-		if confirmed := min(offset-t.first, len(t.updates)); confirmed > 0 {
-			t.updates, t.first = t.updates[confirmed:], t.first+confirmed
-		}
-		batch, arrived := strings.Join(t.updates[:min(len(t.updates), 100)], ","), t.arrived
-		t.mu.Unlock()
-		if batch != "" {
-			return "[" + batch + "]"
-		}
-		select {
-		case <-arrived:
-		case <-r.Context().Done():
-			return "[]"
-		}
-	}
 }

@@ -4,27 +4,27 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+
+	"pinza/bench/internal/botapi"
 )
 
 // services are the gateway's model and its Telegram. Unlike those of the tests
 // they keep no request, so they cost the same at the last turn as at the first.
 type services struct {
 	*httptest.Server
-	faults float64
-	events *tally
+	faults  float64
+	events  *tally
+	updates *botapi.Updates
 
 	mu      sync.Mutex
-	refused map[int64]int // the model's faults, by turn
-	updates []string      // not yet confirmed; the first has the id first
-	first   int
-	arrived chan struct{}
+	refused map[int64]int    // the model's faults, by turn
 	waiting map[int64]waiter // by turn
 	reports map[string]bool  // what jobs have sent
 }
 
 func newServices(faults float64, events *tally) *services {
-	s := &services{faults: faults, events: events, refused: map[int64]int{}, first: 1,
-		arrived: make(chan struct{}), waiting: map[int64]waiter{}, reports: map[string]bool{}}
+	s := &services{faults: faults, events: events, updates: botapi.NewUpdates(),
+		refused: map[int64]int{}, waiting: map[int64]waiter{}, reports: map[string]bool{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.chat)
 	mux.HandleFunc("/bot"+botToken+"/{method}", s.telegram)

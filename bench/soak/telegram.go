@@ -27,10 +27,7 @@ func (s *services) ask(chat int, id int64, text string) (string, error) {
 	reply := make(chan string, 1)
 	s.mu.Lock()
 	s.waiting[id] = waiter{fmt.Sprint(chat), reply}
-	s.updates = append(s.updates, fmt.Sprintf(`{"update_id":%d,"message":{"message_id":%d,"date":%d,"text":%q,`+
-		`"from":{"id":%d,"is_bot":false,"first_name":"User"},"chat":{"id":%[5]d,"type":"private"}}}`, s.first+len(s.updates), id, time.Now().Unix(), text, chat))
-	close(s.arrived)
-	s.arrived = make(chan struct{})
+	s.updates.Post(int64(chat), id, text)
 	s.mu.Unlock()
 	select {
 	case text := <-reply:
@@ -56,7 +53,7 @@ func (s *services) telegram(w http.ResponseWriter, r *http.Request) {
 	case "getMe":
 		result = `{"id":1,"is_bot":true,"first_name":"Soak","username":"soak_bot"}`
 	case "getUpdates":
-		result = s.poll(r, params.Offset)
+		result = s.updates.Poll(r.Context(), params.Offset)
 	case "sendMessage", "editMessageText":
 		if s.refuseSend(w) {
 			return
@@ -94,24 +91,5 @@ func (s *services) receive(chat string, id int64, text string) {
 		w.reply <- text
 	default:
 		s.events.add("Telegram replies repeated")
-	}
-}
-
-func (s *services) poll(r *http.Request, offset int) string {
-	for {
-		s.mu.Lock()
-		if confirmed := min(offset-s.first, len(s.updates)); confirmed > 0 {
-			s.updates, s.first = s.updates[confirmed:], s.first+confirmed
-		}
-		batch, arrived := strings.Join(s.updates[:min(len(s.updates), 100)], ","), s.arrived
-		s.mu.Unlock()
-		if batch != "" {
-			return "[" + batch + "]"
-		}
-		select {
-		case <-arrived:
-		case <-r.Context().Done():
-			return "[]"
-		}
 	}
 }
