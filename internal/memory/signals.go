@@ -19,6 +19,7 @@ const (
 	sDuring              // it is from the time that the question names
 	sAfter               // or from just after
 	sTimed               // it says when, and that is asked
+	sDatedNews           // it says when, and is from the time named or just after
 	sNamed               // it holds a name, and one is asked for
 	sNames               // it holds a name
 	sPersonal            // it is in the first person
@@ -43,11 +44,11 @@ type signals [signalCount]float32
 // sMeantSitting were fitted to questions about long chats (see docs/memory.md).
 // Age is no signal: it changes what is stored, and ranking by it loses answers.
 var weights = [signalCount][2]float32{
-	sWords: {2.3, 1}, sWindow: {1.9, 2}, sWide: {1.7, 1}, sSitting: {1.9, 0.9}, sAnswers: {1.7, 0.3}, sFollows: {0.7, 0},
-	sPerson: {2.4, 2.4}, sDuring: {5.1, 4.4}, sAfter: {0.7, 0.8},
-	sTimed: {2, 1.9}, sNamed: {1.6, 1.4}, sNames: {0.3, 0.3}, sPersonal: {0.5, 0.5}, sAsks: {-0.7, -0.7}, sOpens: {0.7, 0.9},
-	sLength: {-0.6, -0.5}, sNovelty: {0.5, 0.5},
-	sMeaning: {0, 4.2}, sMeantAnswer: {0, 2.6}, sMeantFollow: {0, 2.3}, sMeantSitting: {0, 4},
+	sWords: {2.3, 0.9}, sWindow: {1.9, 2}, sWide: {1.6, 1.1}, sSitting: {1.7, 0.9}, sAnswers: {1.6, 0.2}, sFollows: {0.9, 0},
+	sPerson: {2.4, 2.4}, sDuring: {5.1, 4.4}, sAfter: {1.9, 1.5},
+	sTimed: {2.1, 2}, sDatedNews: {1.4, 1.4}, sNamed: {1.5, 1.4}, sNames: {0.3, 0.3}, sPersonal: {0.5, 0.5}, sAsks: {-0.6, -0.7},
+	sOpens: {0.8, 0.9}, sLength: {-0.6, -0.6}, sNovelty: {0.5, 0.5},
+	sMeaning: {0, 4.5}, sMeantAnswer: {0, 3.1}, sMeantFollow: {0, 2.5}, sMeantSitting: {0, 4},
 	sDistilled: {1.5, 1.5}, sImportance: {1, 1}, sConfidence: {1, 1}, sSuperseded: {-2, -2},
 }
 
@@ -66,6 +67,7 @@ func (r *ranking) signals(c *candidate) (s signals) {
 	during, after := r.dated(d.time)
 	s[sPerson], s[sDuring], s[sAfter] = r.person(c.row), when(during, float32(1)), when(after, float32(1))
 	s[sTimed], s[sNamed] = when(r.when, has(cue.Timed)), when(r.which, has(cue.Names))
+	s[sDatedNews] = when(during || after, has(cue.Timed))
 	s[sImportance], s[sConfidence] = float32(d.importance)/100, float32(d.confidence)/100
 	s[sSuperseded], s[sLength] = when(d.state&superseded != 0, float32(1)), log1p(d.length)
 	if d.prev == 0 && d.next == 0 { // it is no part of a conversation, whose small talk the rest are there to sink
