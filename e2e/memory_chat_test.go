@@ -127,9 +127,12 @@ func TestMemoryStaysWithinItsBudget(t *testing.T) {
 	var reply struct{ ModelCalls int }
 	h.json(&reply, "agent", "--message", "the orchard?")
 	got := h.model.Latest()
-	has(t, got.Last(), "<memories>")
+	has(t, got.Last(), "<memories>", "reply now")
 	lacks(t, got.System(), "orchard")
 	equal(t, reply.ModelCalls == 1 && len(got.Last()) < 1400, true)
+	order := h.fresh("Water the orchard")
+	has(t, order, "<memories>")
+	lacks(t, order, "reply now")
 
 	h.configure(`memory: {recall: {enabled: false}}`)
 	lacks(t, h.fresh("the orchard?"), "<memories>")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pinza/internal/chat"
+	"pinza/internal/memory/cue"
 	"pinza/internal/text"
 	"pinza/internal/tool"
 )
@@ -18,6 +19,11 @@ const (
 	maxRecalled             = 6
 	// A memory that scores less than this share of the best is left out.
 	recallShare = 0.6
+
+	// Without these words around the memories, a small model goes looking for
+	// what it has just been given. With them it does not act, so they go only with a question.
+	searched  = "memory_search has already been run. It found:"
+	answerNow = "If that answers the message, reply now in a plain sentence."
 )
 
 // Recall returns the few memories that bear on a message, as text to put after
@@ -49,7 +55,11 @@ func (s *Store) Recall(ctx context.Context, m chat.Message, known func(string) b
 	if lines == nil {
 		return ""
 	}
-	return "\n" + recallOpen + "\n" + strings.Join(lines, "\n") + "\n" + recallClose
+	block := "\n" + recallOpen + "\n" + strings.Join(lines, "\n") + "\n" + recallClose
+	if cue.Of(m.Text).Traits()&cue.EndsAsk != 0 {
+		return "\n\n" + searched + block + "\n" + answerNow
+	}
+	return block
 }
 
 // body is a memory's text, less the heading that a passage was given.
@@ -63,7 +73,7 @@ func (it *Item) body() string {
 // HasRecalled reports whether a message was given memories.
 func HasRecalled(message string) bool { return strings.Contains(message, "\n"+recallOpen+"\n") }
 
-var recalledBlock = pattern(`(?s)` + recallOpen + `.*?(` + recallClose + `|$)`)
+var recalledBlock = pattern(`(?s)(` + searched + `\s*)?` + recallOpen + `.*?(` + recallClose + `(\s*` + answerNow + `)?|$)`)
 
 func withoutRecalled(s string) string {
 	if !strings.Contains(s, recallOpen) {
