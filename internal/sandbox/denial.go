@@ -37,17 +37,18 @@ func (p Policy) Denied(output string) (denied Permissions) {
 		if !mentions(line, fileFaults) {
 			continue
 		}
-		for _, match := range slices.Backward(namedPath().FindAllStringSubmatch(line, 8)) { // a script names itself first
-			path := disk.Real(disk.Abs("/", match[1]+match[2]))
-			absent := !exists(path)
-			if absent && mentions(line, []string{"no such file", "enoent"}) && !ofWriting().MatchString(line) {
-				break
-			} else if !absent && !p.Reaches(path, false) && !ofWriting().MatchString(output) {
-				denied = denied.And(Permissions{Read: []string{path}})
-			} else if !p.Reaches(path, true) {
-				denied = denied.And(Permissions{Write: []string{existing(path)}})
-			}
-			break
+		named := namedPath().FindAllStringSubmatch(line, 8)
+		if named == nil {
+			continue
+		}
+		last := named[len(named)-1] // a script names itself first
+		path := disk.Real(disk.Abs("/", last[1]+last[2]))
+		switch absent := !exists(path); {
+		case absent && mentions(line, []string{"no such file", "enoent"}) && !ofWriting().MatchString(line):
+		case !absent && !p.Reaches(path, false) && !ofWriting().MatchString(output):
+			denied = denied.And(Permissions{Read: []string{path}})
+		case !p.Reaches(path, true):
+			denied = denied.And(Permissions{Write: []string{existing(path)}})
 		}
 	}
 	return denied

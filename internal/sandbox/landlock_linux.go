@@ -104,7 +104,8 @@ func (r *ruleset) allow(rights uint64, paths ...string) {
 		rule := unix.LandlockPathBeneathAttr{Allowed_access: allowed, Parent_fd: int32(fd)}
 		_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 		runtime.KeepAlive(rule)
-		if _ = unix.Close(fd); errno != 0 && allowed != 0 && r.err == nil {
+		_ = unix.Close(fd)
+		if errno != 0 && allowed != 0 && r.err == nil {
 			r.err = fmt.Errorf("landlock: %s: %w", path, errno)
 		}
 	}

@@ -38,11 +38,14 @@ func (p Permissions) String() string {
 	if p.Network {
 		parts = append(parts, "the network")
 	}
-	for i, list := range [][]string{p.Read, p.Write, p.Env} {
+	add := func(what string, list []string) {
 		if len(list) > 0 {
-			parts = append(parts, []string{"reading ", "writing ", "the variable "}[i]+strings.Join(list, ", "))
+			parts = append(parts, what+" "+strings.Join(list, ", "))
 		}
 	}
+	add("reading", p.Read)
+	add("writing", p.Write)
+	add("the variable", p.Env)
 	if parts == nil {
 		return "nothing beyond ordinary work"
 	}
@@ -55,11 +58,14 @@ func (p Permissions) Flags() string {
 	if p.Network {
 		flags = append(flags, "--network")
 	}
-	for i, list := range [][]string{p.Read, p.Write, p.Env} {
-		for _, value := range list {
-			flags = append(flags, []string{"--read", "--write", "--env"}[i], Quote(value))
+	add := func(flag string, values []string) {
+		for _, value := range values {
+			flags = append(flags, flag, Quote(value))
 		}
 	}
+	add("--read", p.Read)
+	add("--write", p.Write)
+	add("--env", p.Env)
 	return strings.Join(flags, " ")
 }
 

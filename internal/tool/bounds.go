@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"pinza/internal/disk"
 	"pinza/internal/sandbox"
@@ -33,24 +34,32 @@ func (b Bounds) Open(paths []string, base string, byOwner bool) (opened []string
 		return nil
 	}
 	secrets, state := b.Secrets(), disk.Real(b.StateDir)
+	namesASecret := func(typed string) bool { // and is not merely a link to one
+		unfollowed := filepath.Join(disk.Real(filepath.Dir(typed)), filepath.Base(typed))
+		return sandbox.Within(secrets, typed) || sandbox.Within(secrets, unfollowed)
+	}
 	for _, path := range paths {
 		typed := disk.Abs(base, path)
 		resolved := disk.Real(typed)
 		switch {
 		case resolved != typed && disk.Within(base, typed): // a command may have made that link
-		case resolved == state, disk.Within(state, resolved) && (!byOwner || slices.ContainsFunc(stateSecrets, func(name string) bool {
-			matched, _ := filepath.Match(filepath.Join(state, name), resolved)
-			return matched
-		})):
-		case sandbox.Within(secrets, resolved) && (!byOwner || !sandbox.Within(secrets, typed) && !sandbox.Within(secrets, filepath.Join(disk.Real(filepath.Dir(typed)), filepath.Base(typed)))):
-		default:
+		case resolved == state, isStateSecret(state, resolved):
+		case !sandbox.Within(secrets, resolved), byOwner && namesASecret(typed):
 			opened = append(opened, resolved)
 		}
 	}
 	return opened
 }
 
-var stateSecrets = []string{"*.json*", "pinza.*", ".env", "whatsapp", "workshop", "bin"}
+// isStateSecret reports whether a path is, or lies in, what not even the owner can open of the state folder.
+func isStateSecret(state, path string) bool {
+	inside, ok := strings.CutPrefix(path, state+"/")
+	top, _, _ := strings.Cut(inside, "/")
+	return ok && slices.ContainsFunc([]string{"*.json*", "pinza.*", ".env", "whatsapp", "workshop", "bin"}, func(pattern string) bool {
+		matched, _ := filepath.Match(pattern, top)
+		return matched
+	})
+}
 
 // Policy returns the sandbox of a skill's command, or with no grant of any other.
 // The workspace is first among what it may write.
@@ -69,7 +78,8 @@ func (b Bounds) Policy(workspace string, grant *Grant, general sandbox.Config, p
 		if root = disk.Real(root); disk.Within(workspace, root) {
 			continue // the workshop looks after those
 		}
-		if p.Closed = append(p.Closed, root); grant == nil {
+		p.Closed = append(p.Closed, root)
+		if grant == nil {
 			p.Read = append(p.Read, root)
 		}
 	}
@@ -79,7 +89,9 @@ func (b Bounds) Policy(workspace string, grant *Grant, general sandbox.Config, p
 		p.Write = append(p.Write, b.Open(slices.Concat(b.Write, general.Write), workspace, true)...)
 	} else {
 		read, write := b.Granted(grant)
-		p.Network, p.Read, p.Write = grant.Declared.Network || grant.Given.Network, append(append(p.Read, grant.Dir), read...), append(p.Write, write...)
+		p.Network = grant.Declared.Network || grant.Given.Network
+		p.Read = slices.Concat(p.Read, []string{grant.Dir}, read)
+		p.Write = append(p.Write, write...)
 		if !grant.Fixed {
 			p.Write = append(p.Write, grant.Dir)
 		}

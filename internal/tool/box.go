@@ -65,10 +65,10 @@ func (b *Box) refusal(t *Tool, caller chat.Caller) string {
 	return ""
 }
 
-func (b *Box) find(name string) *Tool {
+func named(tools []*Tool, name string) *Tool {
 	name = canonical(name)
-	if i := slices.IndexFunc(b.tools, func(t *Tool) bool { return t.Name == name }); i >= 0 {
-		return b.tools[i]
+	if i := slices.IndexFunc(tools, func(t *Tool) bool { return t.Name == name }); i >= 0 {
+		return tools[i]
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (b *Box) Offered(caller chat.Caller) []model.ToolSpec {
 
 // ReadOnly reports whether a call may run beside others that are.
 func (b *Box) ReadOnly(call chat.Call) bool {
-	t := b.find(call.Name)
+	t := named(b.tools, call.Name)
 	if t == nil || t.ReadOnly == nil {
 		return false
 	}
@@ -139,16 +139,15 @@ func (b *Box) Run(ctx context.Context, scope *Scope, call chat.Call) (result Res
 }
 
 func (b *Box) run(ctx context.Context, scope *Scope, call chat.Call) Result {
-	t := b.find(call.Name)
+	t := named(b.tools, call.Name)
 	if t == nil {
 		more, err := b.sourced(ctx, canonical(call.Name))
-		if i := slices.IndexFunc(more, func(t *Tool) bool { return t.Name == canonical(call.Name) }); i >= 0 {
-			t = more[i]
-		} else if err != nil && scope.Caller.Owner {
+		if t = named(more, call.Name); t == nil && err != nil && scope.Caller.Owner {
 			return Errorf("%v.", err)
-		} else {
-			return b.unknown(ctx, scope, call.Name)
 		}
+	}
+	if t == nil {
+		return b.unknown(ctx, scope, call.Name)
 	}
 	if why := b.refusal(t, scope.Caller); why != "" {
 		return Errorf("%s is not allowed: %s.", t.Name, why)
@@ -170,18 +169,18 @@ func (b *Box) run(ctx context.Context, scope *Scope, call chat.Call) Result {
 	return result
 }
 
-func (b *Box) sourced(ctx context.Context, named string) ([]*Tool, error) {
+func (b *Box) sourced(ctx context.Context, name string) ([]*Tool, error) {
 	if b.source == nil {
 		return nil, nil
 	}
-	tools, err := b.source.Tools(ctx, named)
+	tools, err := b.source.Tools(ctx, name)
 	return b.policy.Share(tools), err
 }
 
 // unknown answers a call to no tool. Small models call a skill as if it were
 // one, and what they need then is its instructions.
 func (b *Box) unknown(ctx context.Context, scope *Scope, name string) Result {
-	if _, _, ok := scope.Skills.Instructions(name); ok && b.find("read") != nil {
+	if _, _, ok := scope.Skills.Instructions(name); ok && named(b.tools, "read") != nil {
 		args, _ := json.Marshal(map[string]string{"path": name})
 		return b.run(ctx, scope, chat.Call{Name: "read", Args: string(args)})
 	}

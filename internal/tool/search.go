@@ -25,26 +25,32 @@ func (b *Box) searchTool() *Tool {
 		Name: "tool_search", Group: finderGroup, ReadOnly: Always,
 		Description: "Find more tools, when none of these fits.",
 		Schema:      `{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}`,
-		Run: Typed(func(ctx context.Context, scope *Scope, a args) (result Result) {
+		Run: Typed(func(ctx context.Context, scope *Scope, a args) Result {
 			_, rare := b.Usable(scope.Caller)
 			more, err := b.sourced(ctx, "")
-			if rare = append(rare, slices.DeleteFunc(more, func(t *Tool) bool { return b.refusal(t, scope.Caller) != "" })...); err != nil && scope.Caller.Owner {
-				defer func() { result.Text += "\n[Note: " + err.Error() + "]" }()
+			more = slices.DeleteFunc(more, func(t *Tool) bool { return b.refusal(t, scope.Caller) != "" })
+			found := describeMatches(append(rare, more...), a.Query)
+			if err != nil && scope.Caller.Owner {
+				found += "\n[Note: " + err.Error() + "]"
 			}
-			var out strings.Builder
-			for _, t := range rank(rare, a.Query) {
-				fmt.Fprintf(&out, "%s: %s\nArguments: %s\n\n", t.Name, t.Description, t.spec().Parameters)
-			}
-			if out.Len() > 0 {
-				return Textf("%sCall one with tool_call.", out.String())
-			}
-			var names []string
-			for _, t := range rare {
-				names = append(names, t.Name)
-			}
-			return Textf("No tool matches. Search for one of: %s.", strings.Join(names, ", "))
+			return Result{Text: found}
 		}),
 	}
+}
+
+func describeMatches(tools []*Tool, query string) string {
+	var out strings.Builder
+	for _, t := range rank(tools, query) {
+		fmt.Fprintf(&out, "%s: %s\nArguments: %s\n\n", t.Name, t.Description, t.spec().Parameters)
+	}
+	if out.Len() > 0 {
+		return out.String() + "Call one with tool_call."
+	}
+	var names []string
+	for _, t := range tools {
+		names = append(names, t.Name)
+	}
+	return "No tool matches. Search for one of: " + strings.Join(names, ", ") + "."
 }
 
 // rank returns the tools that share most words with the query.

@@ -73,7 +73,8 @@ func selectLines(content, path string, offset, limit int) tool.Result {
 	var selected strings.Builder
 	total := 0
 	for line := range strings.Lines(content) {
-		if total++; total >= offset && (limit <= 0 || total-offset < limit) {
+		total++
+		if total >= offset && (limit <= 0 || total-offset < limit) {
 			selected.WriteString(line)
 		}
 	}

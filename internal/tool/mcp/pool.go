@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -91,11 +92,17 @@ func (l *link) close(due func() bool) {
 	if l.session == nil || !due() {
 		return
 	}
-	if l.group != 0 { // a launcher such as npx leaves the server itself behind
-		defer syscall.Kill(-l.group, syscall.SIGKILL) //nolint:errcheck // it may be gone
-	}
 	_ = l.session.Close()
 	l.session = nil
+	l.killGroup()
+}
+
+// killGroup ends the server itself, which a launcher such as npx leaves behind.
+func (l *link) killGroup() {
+	if l.group != 0 {
+		_ = syscall.Kill(-l.group, syscall.SIGKILL) // it may be gone
+		l.group = 0
+	}
 }
 
 func (l *link) use(ctx context.Context, work func(*sdk.ClientSession) error) error {
@@ -111,7 +118,8 @@ func (l *link) use(ctx context.Context, work func(*sdk.ClientSession) error) err
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.users--; l.idle == nil {
+		l.users--
+		if l.idle == nil {
 			l.idle = time.AfterFunc(idleLife, func() { l.close(func() bool { return l.users == 0 }) })
 		}
 		l.idle.Reset(idleLife)
@@ -126,36 +134,43 @@ func (l *link) connect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	var complaint logs.Tail
-	var transport sdk.Transport
-	cmd := exec.Command(l.Command, l.Args...)
-	switch client := (&http.Client{Transport: withHeaders{l.URL, l.headers}}); {
-	case l.Command != "":
-		cmd.Dir, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = disk.Abs("/", cmp.Or(l.Dir, "~")), &complaint, &syscall.SysProcAttr{Setsid: true}, time.Second
-		for name, value := range l.env {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
-		transport = &sdk.CommandTransport{Command: cmd, TerminateDuration: time.Second}
-	case cmp.Or(l.Transport, l.Type) == "sse":
-		transport = lasting{&sdk.SSEClientTransport{Endpoint: l.URL, HTTPClient: client}}
-	default:
-		transport = &sdk.StreamableClientTransport{Endpoint: l.URL, HTTPClient: client, DisableStandaloneSSE: true}
-	}
+	transport := l.transport(&complaint)
 	client := sdk.NewClient(&sdk.Implementation{Name: "pinza", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
 	session, err := client.Connect(ctx, transport, nil)
+	if program, ok := transport.(*sdk.CommandTransport); ok && program.Command.Process != nil {
+		l.group = program.Command.Process.Pid
+	}
 	if err != nil {
+		l.killGroup()
 		if e, ok := errors.AsType[*url.Error](err); ok {
 			err = e.Err // the address may hold a key
 		}
 		return errors.New(strings.TrimSuffix(text.Line(err.Error(), 300)+": "+complaint.String(), ": "))
 	}
-	if l.session, l.listed = session, nil; cmd.Process != nil {
-		l.group = cmd.Process.Pid
-	}
+	l.session, l.listed = session, nil
 	go func() {
 		_ = session.Wait() // the next use starts it again
 		l.close(func() bool { return l.session == session })
 	}()
 	return nil
+}
+
+func (l *link) transport(stderr io.Writer) sdk.Transport {
+	if l.Command != "" {
+		cmd := exec.Command(l.Command, l.Args...)
+		cmd.Dir = disk.Abs("/", cmp.Or(l.Dir, "~"))
+		cmd.Stderr, cmd.WaitDelay = stderr, time.Second
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		for name, value := range l.env {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+		return &sdk.CommandTransport{Command: cmd, TerminateDuration: time.Second}
+	}
+	client := &http.Client{Transport: withHeaders{l.URL, l.headers}}
+	if cmp.Or(l.Transport, l.Type) == "sse" {
+		return lasting{&sdk.SSEClientTransport{Endpoint: l.URL, HTTPClient: client}}
+	}
+	return &sdk.StreamableClientTransport{Endpoint: l.URL, HTTPClient: client, DisableStandaloneSSE: true}
 }
 
 // tools remembers the list while the server is stopped, so a search does not start it again.

@@ -48,7 +48,8 @@ func namedSkill(scope *tool.Scope, l *launch) (g *tool.Grant, direct bool) {
 	})
 	for _, call := range calls {
 		for i, word := range call {
-			if looked++; looked > maxPaths || word == "" || !strings.ContainsAny(word, "/.") {
+			looked++
+			if looked > maxPaths || word == "" || !strings.ContainsAny(word, "/.") {
 				continue
 			}
 			file := disk.Real(disk.Abs(dir, word))

@@ -87,7 +87,7 @@ func (s Shell) execTool() *tool.Tool {
 		Aliases: map[string]string{"cmd": "command", "cwd": "workdir", "timeout": "timeoutSeconds"},
 		ReadOnly: func(raw json.RawMessage) bool {
 			var a execArgs
-			return tool.Decode(raw, &a) == nil && runsOnly(a.Command, readOnlyPrograms)
+			return tool.Decode(raw, &a) == nil && parse(a.Command).onlyReads()
 		},
 		Run:   tool.Typed(s.exec),
 		Guest: tool.Typed(s.runScript),
@@ -112,7 +112,8 @@ func (s Shell) exec(ctx context.Context, scope *tool.Scope, a execArgs) tool.Res
 
 func (s Shell) run(ctx context.Context, scope *tool.Scope, a execArgs, l *launch) tool.Result {
 	sentBefore := sent(scope)
-	l.timeout, l.interactive = cmp.Or(config.Seconds(max(a.TimeoutSeconds, 0)), s.Timeout, 1800).Duration(), a.Background
+	l.timeout = cmp.Or(config.Seconds(max(a.TimeoutSeconds, 0)), s.Timeout, 1800).Duration()
+	l.interactive = a.Background
 	p, err := s.start(scope, l)
 	if need, ok := errors.AsType[*tool.Need](err); ok {
 		return need.Result()
@@ -125,7 +126,7 @@ func (s Shell) run(ctx context.Context, scope *tool.Scope, a execArgs, l *launch
 	if a.Background {
 		yield = time.After(0)
 	} else if !a.Reply && !a.wait {
-		yield = time.After(time.Duration(min(cmp.Or(max(a.YieldMs, 0), 10_000), 120_000)) * time.Millisecond)
+		yield = time.After(patience(a.YieldMs))
 	}
 	select {
 	case <-yield:
@@ -148,9 +149,15 @@ func (s Shell) run(ctx context.Context, scope *tool.Scope, a execArgs, l *launch
 	return result
 }
 
+// patience is how long to wait for a command, given the milliseconds that a model asked for.
+func patience(ms float64) time.Duration {
+	return time.Duration(min(cmp.Or(max(ms, 0), 10_000), 120_000)) * time.Millisecond
+}
+
 // explain adds to a finished command's result what Pinza kept it from.
 func (s Shell) explain(p *process, result tool.Result) tool.Result {
-	if result.Need = p.need; p.held != "" {
+	result.Need = p.need
+	if p.held != "" {
 		result.Text += "\n[" + p.held + "]"
 	}
 	if err := s.denial(p); err != nil && !result.Reply {
@@ -169,7 +176,7 @@ func sent(scope *tool.Scope) int {
 }
 
 func reply(p *process) tool.Result {
-	switch stdout := strings.TrimRight(p.stdout.all(), " \t\r\n"); {
+	switch stdout := p.printed(); {
 	case stdout == "":
 		return tool.Textf("%s\n%s", NothingPrinted, p.output.news())
 	case len(stdout) > MaxReplyBytes:

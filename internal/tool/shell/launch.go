@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -65,21 +64,14 @@ func (s Shell) start(scope *tool.Scope, l *launch) (*process, error) {
 		if err != nil {
 			return nil, err
 		}
-		policy.Keep, policy.Scratch, l.policy = l.keep, []string{filepath.Join(policy.Write[0], ".git")}, &policy
+		policy.Keep = l.keep
+		policy.Scratch = []string{filepath.Join(policy.Write[0], ".git")}
+		l.policy = &policy
 	}
 	cmd.Env = s.environment(scope, l)
-
-	watch := tool.Watch(func(bool) (string, *tool.Need) { return "", nil })
-	if !l.line.only(func(call []string) bool { return slices.Contains(readOnlyPrograms, call[0]) }) {
-		grant := cmp.Or(l.grant, &tool.Grant{Fixed: true})
-		own := grant.Dir
-		if grant.Fixed {
-			own = ""
-		}
-		var err error
-		if watch, err = s.Workshop.Watch(own, grant.Foreign || scope.Stance().Wary); err != nil {
-			return nil, fmt.Errorf("the skills could not be protected from the command: %w", err)
-		}
+	watch, err := s.watch(scope, l)
+	if err != nil {
+		return nil, fmt.Errorf("the skills could not be protected from the command: %w", err)
 	}
 	p, err := s.Processes.start(scope.Session, l, cmd, walls.Method, watch)
 	if err != nil {
@@ -87,6 +79,20 @@ func (s Shell) start(scope *tool.Scope, l *launch) (*process, error) {
 	}
 	return p, err
 }
+
+// watch has the workshop look after what a command may change.
+func (s Shell) watch(scope *tool.Scope, l *launch) (tool.Watch, error) {
+	if l.line.onlyReads() {
+		return noWatch, nil
+	}
+	own, foreign := "", l.grant != nil && l.grant.Foreign
+	if l.grant != nil && !l.grant.Fixed {
+		own = l.grant.Dir
+	}
+	return s.Workshop.Watch(own, foreign || scope.Stance().Wary)
+}
+
+func noWatch(bool) (string, *tool.Need) { return "", nil }
 
 // path returns the folders in which a command's programs are looked for.
 func (s Shell) path() []string {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"pinza/internal/sandbox"
 	"pinza/internal/tool"
 )
 
@@ -30,19 +31,19 @@ func (s Shell) RunOwn(ctx context.Context, mark string, argv []string, dir strin
 	if cmd.Path == "" {
 		return "", fmt.Errorf("%s is not on PATH", argv[0])
 	}
-	p, err := s.Processes.start(mark, l, cmd, "", func(bool) (string, *tool.Need) { return "", nil })
+	p, err := s.Processes.start(mark, l, cmd, sandbox.Nothing, noWatch)
 	if err != nil {
 		return "", err
 	}
 	defer s.Processes.forget(p.id)
 	defer context.AfterFunc(ctx, func() { p.kill("stopped") })()
 	<-p.done
-	stdout = strings.ToValidUTF8(strings.TrimRight(p.stdout.all(), " \t\r\n"), "\ufffd")
+	stdout = strings.ToValidUTF8(p.printed(), "\ufffd")
 	switch {
 	case p.failed && ctx.Err() != nil:
 		KillMarked(mark)
 		return stdout, context.Cause(ctx)
-	case strings.HasPrefix(p.status, ErrTimeout.Error()):
+	case p.timedOut():
 		KillMarked(mark)
 		return stdout, ErrTimeout
 	case p.failed:

@@ -109,7 +109,8 @@ func (s Shell) permit(scope *tool.Scope, l *launch, walls sandbox.Status) error 
 	default:
 		return nil
 	}
-	if l.keep = false; !scope.Approves(need) {
+	l.keep = false
+	if !scope.Approves(need) {
 		return need
 	}
 	return nil

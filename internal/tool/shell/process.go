@@ -51,7 +51,7 @@ func (s Shell) process(ctx context.Context, scope *tool.Scope, a processArgs) to
 			result.Need = p.need // only exec can run the command again
 			return result
 		case <-ctx.Done():
-		case <-time.After(time.Duration(min(cmp.Or(max(a.Timeout, 0), 10_000), 120_000)) * time.Millisecond):
+		case <-time.After(patience(a.Timeout)):
 		}
 		return tool.Textf("%s\n(%s)", p.output.news(), p.state())
 	case "log":

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,34 +83,52 @@ func (ps *Processes) start(session string, l *launch, cmd *exec.Cmd, method sand
 		defer r.Close()
 		cmd.Stdin, p.stdin = r, w
 	}
-	var cell sandbox.Cell = noCell{}
-	if l.policy != nil {
-		cell, err = sandbox.Start(method, cmd, *l.policy)
-	} else {
-		err = cmd.Start()
-	}
-	if err != nil {
+	started := make(chan error)
+	go ps.see(p, cmd, method, watch, started)
+	if err := <-started; err != nil {
 		_ = p.stdin.Close()
 		return nil, err
 	}
-	p.pid = cmd.Process.Pid
+	return p, nil
+}
 
+// see takes a command from its start, which it reports, to its end.
+func (ps *Processes) see(p *process, cmd *exec.Cmd, method sandbox.Method, watch tool.Watch, started chan<- error) {
+	// The kernel kills the command when the thread that started it ends. Left
+	// free, that thread could be taken for a Landlock cell, and end with that.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	cell, err := p.launch.enter(method, cmd)
+	if err != nil {
+		started <- err
+		return
+	}
+	p.pid = cmd.Process.Pid
+	id := ps.add(p)
+	started <- nil
+	ps.vacate(p, cell, watch, p.wait(cmd))
+	close(p.done)
+	time.AfterFunc(finishedLife, func() { ps.forget(id) }) // by id, so that the timer does not keep the output alive
+}
+
+func (l *launch) enter(method sandbox.Method, cmd *exec.Cmd) (sandbox.Cell, error) {
+	if l.policy == nil {
+		return noCell{}, cmd.Start()
+	}
+	return sandbox.Start(method, cmd, *l.policy)
+}
+
+func (ps *Processes) add(p *process) (id string) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	ps.counter++
 	p.id = "p" + strconv.Itoa(ps.counter)
 	ps.all = append(ps.all, p)
-	go func() {
-		ps.vacate(p, cell, watch, p.wait(cmd))
-		close(p.done)
-		id := p.id // the timer must not keep the output alive
-		time.AfterFunc(finishedLife, func() { ps.forget(id) })
-	}()
-	return p, nil
+	return p.id
 }
 
 func (p *process) wait(cmd *exec.Cmd) (killed bool) {
-	timer := time.AfterFunc(p.launch.timeout, func() { p.kill("timed out after " + p.launch.timeout.String()) })
+	timer := time.AfterFunc(p.launch.timeout, func() { p.kill(timedOutAfter + p.launch.timeout.String()) })
 	err := cmd.Wait()
 	timer.Stop()
 	drain(p.pipes...)
@@ -129,6 +148,13 @@ func (p *process) failure() error {
 	end := strings.TrimSpace(text.Tail(cmp.Or(strings.TrimSpace(p.stderr.all()), p.stdout.all()), 2000))
 	return errors.New(strings.TrimSuffix(p.status+": "+text.Line(end[strings.LastIndex(end, "\n")+1:], 200), ": "))
 }
+
+const timedOutAfter = "timed out after "
+
+func (p *process) timedOut() bool { return strings.HasPrefix(p.status, timedOutAfter) }
+
+// printed returns the standard output of a finished process.
+func (p *process) printed() string { return strings.TrimRight(p.stdout.all(), " \t\r\n") }
 
 func (p *process) finished() bool {
 	select {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"pinza/internal/config"
@@ -42,9 +41,9 @@ func (s Shell) Run(ctx context.Context, scope *tool.Scope, program Program) (std
 		return "", context.Cause(ctx)
 	case <-p.done:
 	}
-	stdout = strings.TrimRight(p.stdout.all(), " \t\r\n")
+	stdout = p.printed()
 	switch {
-	case strings.HasPrefix(p.status, ErrTimeout.Error()):
+	case p.timedOut():
 		return "", ErrTimeout
 	case (p.failed || stdout == "") && s.denial(p) != nil:
 		return "", s.denial(p)
@@ -63,8 +62,11 @@ func find(name, dir string, dirs []string) string {
 	if strings.Contains(name, "/") {
 		return disk.Abs(dir, name)
 	}
-	if i := slices.IndexFunc(dirs, func(dir string) bool { _, err := exec.LookPath(filepath.Join(dir, name)); return err == nil }); i >= 0 {
-		return filepath.Join(dirs[i], name)
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if _, err := exec.LookPath(path); err == nil {
+			return path
+		}
 	}
 	return ""
 }

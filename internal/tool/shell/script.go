@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,7 +47,8 @@ func (s Shell) runScript(ctx context.Context, scope *tool.Scope, a execArgs) too
 	if err != nil {
 		return tool.Errorf("exec is not allowed like this for someone who is not the owner: %v.", err)
 	}
-	a.Background, a.wait, a.TimeoutSeconds = false, true, float64(min(cmp.Or(s.Timeout, guestSeconds), guestSeconds))
+	a.Background, a.wait = false, true
+	a.TimeoutSeconds = float64(min(cmp.Or(s.Timeout, guestSeconds), guestSeconds))
 	return s.run(ctx, scope, a, l)
 }
 
@@ -69,7 +69,8 @@ func (s Shell) scriptLaunch(scope *tool.Scope, a execArgs) (*launch, error) {
 		if err != nil {
 			continue // as with a skill that names its interpreter by path
 		}
-		if own := []string{scope.Workspace, skill.Dir, filepath.Dir(script)}; !slices.ContainsFunc(own, func(d string) bool { return disk.Real(d) == disk.Real(dir) }) {
+		own := []string{disk.Real(scope.Workspace), disk.Real(skill.Dir), filepath.Dir(script)}
+		if !slices.Contains(own, disk.Real(dir)) {
 			return nil, errors.New("workdir may be the workspace or the skill's folder")
 		}
 		return programLaunch(scope, slices.Concat(start, []string{script}, words[at+1:]), dir, scope.Skills.Holding(disk.Real(skill.Dir))), nil
@@ -122,10 +123,8 @@ func (s Shell) starter(given []string, script string, skill *tool.Named) ([]stri
 	if strings.Contains(program, "/") {
 		return append([]string{disk.Abs(skill.Dir, program)}, rest...), nil
 	}
-	for _, dir := range s.Path(s.Env["PATH"]) {
-		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
-			return append([]string{path}, rest...), nil
-		}
+	if path := find(program, "", s.Path(s.Env["PATH"])); path != "" {
+		return append([]string{path}, rest...), nil
 	}
 	return nil, fmt.Errorf("%s is not installed", program)
 }

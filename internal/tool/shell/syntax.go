@@ -11,8 +11,9 @@ import (
 	"pinza/internal/disk"
 )
 
-// readOnlyPrograms change nothing, whatever their arguments.
-var readOnlyPrograms = []string{"cat", "cut", "df", "du", "echo", "free", "grep", "head", "id", "jq", "ls", "printf",
+// readOnlyPrograms change nothing, whatever their arguments. printf is not one:
+// with -v it sets a variable, which may be PATH.
+var readOnlyPrograms = []string{"cat", "cut", "df", "du", "echo", "free", "grep", "head", "id", "jq", "ls",
 	"ps", "pwd", "sleep", "stat", "tail", "tr", "true", "uname", "uptime", "wc", "which", "whoami"}
 
 // runners start whatever their arguments say, so allowing one allows anything.
@@ -44,19 +45,33 @@ func parse(command string) (l line) {
 		switch n := node.(type) {
 		case nil, *syntax.File, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
 		case *syntax.CallExpr:
-			if l.plain = l.plain && len(n.Args) > 0 && n.Args[0].Lit() != "" && !strings.ContainsAny(n.Args[0].Lit(), `*?[{\`); len(n.Args) > 0 {
+			l.plain = l.plain && namesItsProgram(n)
+			if len(n.Args) > 0 {
 				l.calls = append(l.calls, literals(n.Args))
 			}
 		case *syntax.Redirect:
-			target := n.Word.Lit()
-			l.plain = l.plain && (n.Op == syntax.RdrIn && !strings.Contains(literals([]*syntax.Word{n.Word})[0], "/dev/") ||
-				target == "/dev/null" || n.Op == syntax.DplOut && (target == "1" || target == "2"))
+			l.plain = l.plain && writesNothing(n)
 		default:
 			l.plain = false
 		}
 		return true
 	})
 	return l
+}
+
+func namesItsProgram(call *syntax.CallExpr) bool {
+	return len(call.Args) > 0 && call.Args[0].Lit() != "" && !strings.ContainsAny(call.Args[0].Lit(), `*?[{\`)
+}
+
+func writesNothing(r *syntax.Redirect) bool {
+	switch target := r.Word.Lit(); {
+	case target == "/dev/null":
+		return true
+	case r.Op == syntax.RdrIn: // bash takes /dev/tcp for a connection
+		return !strings.Contains(literals([]*syntax.Word{r.Word})[0], "/dev/")
+	default:
+		return r.Op == syntax.DplOut && (target == "1" || target == "2")
+	}
 }
 
 // literals removes quotes and fills in the home folder. A word that only
@@ -80,9 +95,9 @@ func literals(words []*syntax.Word) []string {
 	return texts
 }
 
-// runsOnly reports whether a command is plain, and calls only the named programs.
-func runsOnly(command string, programs []string) bool {
-	return parse(command).only(func(call []string) bool { return slices.Contains(programs, call[0]) })
+// onlyReads reports whether a command is plain, and calls only programs that change nothing.
+func (l line) onlyReads() bool {
+	return l.only(func(call []string) bool { return slices.Contains(readOnlyPrograms, call[0]) })
 }
 
 func (l line) only(allowed func(call []string) bool) bool {
@@ -102,9 +117,9 @@ func (l line) starts(phrase string) bool {
 	return len(wanted) > 0 && slices.ContainsFunc(l.calls, func(call []string) bool {
 		rest, runner := wanted, isRunner(call[0])
 		for i, word := range call {
-			switch {
+			switch begun := len(rest) < len(wanted); {
 			case len(rest) == 0:
-			case len(rest) < len(wanted) && word == rest[0], len(rest) == len(wanted) && (i == 0 || runner) && programName(word) == programName(rest[0]):
+			case begun && word == rest[0], !begun && (i == 0 || runner) && programName(word) == programName(rest[0]):
 				rest = rest[1:]
 			case runner && i > 0 && strings.Contains(word, " ") && len(word) < maxParsedBytes/8 && parse(word).starts(phrase): // sh -c
 				return true
