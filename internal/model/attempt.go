@@ -12,20 +12,22 @@ import (
 // attempt makes one call, and records it whatever comes of it.
 func (p *Pool) attempt(ctx context.Context, call Call, result *Result) error {
 	info, req := result.Model, call.Request
-	if req.Model = info; info.NoTools {
+	req.Model = info
+	if info.NoTools {
 		req.Tools, req.Entries = nil, withoutTools(req.Entries)
 	}
 	req.Entries = wellFormed(req.Entries, info)
 	req.Session, req.XSearch = call.Tag.Session, cmp.Or(req.XSearch, info.Params.XSearch)
 
 	record := Record{Tag: call.Tag, Time: time.Now(), Model: info}
-	held, err := p.hold(ctx, &record, quoteFor(req), call.exempt)
+	held, err := p.hold(ctx, &record, func() quote { return quoteFor(req) }, call.exempt)
 	if err != nil {
 		return err
 	}
 	req.Model.MaxTokens = cmp.Or(held.output, info.MaxTokens)
 	resp, err := p.ask(ctx, req, call.Emit)
-	if record.Usage = resp.Usage; held.output > 0 && resp.Usage.Input == 0 && abandoned(err) {
+	record.Usage = resp.Usage
+	if held.output > 0 && resp.Usage.Input == 0 && abandoned(err) {
 		record.Usage = chat.Usage{Input: req.Tokens(), Estimated: true}
 	}
 	if e, ok := errors.AsType[*Error](err); ok {
@@ -48,6 +50,21 @@ func abandoned(err error) bool {
 	return err != nil && (!failed || e.Kind == Silent)
 }
 
+// usageOf estimates what the server has not counted. The output of an answer
+// that broke off was counted at its start, if at all.
+func usageOf(req Request, resp Response, whole bool) chat.Usage {
+	u := resp.Usage
+	if whole && u.Input > 0 {
+		return u
+	}
+	if u.Input == 0 {
+		u = chat.Usage{Input: req.Tokens()}
+	}
+	u.Output = max(u.Output, EntryTokens(chat.Entry{Text: resp.Text, Calls: resp.Calls, Reasoning: resp.Reasoning}))
+	u.Estimated = true
+	return u
+}
+
 // ask returns a provider's response with its reasoning removed, its calls
 // recognised and its usage known.
 func (p *Pool) ask(ctx context.Context, req Request, emit func(chat.Event)) (Response, error) {
@@ -57,9 +74,8 @@ func (p *Pool) ask(ctx context.Context, req Request, emit func(chat.Event)) (Res
 	p.mu.Unlock()
 
 	resp, err := p.servers[info.Provider].provider.Chat(ctx, req, stream.write)
-	if resp.Usage.Input == 0 && (err == nil || resp.Text != "") {
-		resp.Usage = chat.Usage{Input: req.Tokens(), Estimated: true,
-			Output: EntryTokens(chat.Entry{Text: resp.Text, Calls: resp.Calls, Reasoning: resp.Reasoning})}
+	if err == nil || resp.begun() {
+		resp.Usage = usageOf(req, resp, err == nil)
 	}
 	resp.Text = stream.close()
 	if len(resp.Calls) == 0 && mayBeTextCall([]byte(resp.Text[:min(len(resp.Text), 16)])) {

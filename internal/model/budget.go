@@ -106,7 +106,8 @@ func (b *Budget) admit(ctx context.Context, h *hold, q quote) (<-chan struct{}, 
 			return b.settled, nil
 		default: // the last calls go one at a time, with answers as long as is left
 			room := left.minus(q.cost(q.likely, 0))
-			if output = int(min(float64(output), room.Tokens)); q.price.Output > 0 {
+			output = int(min(float64(output), room.Tokens))
+			if q.price.Output > 0 {
 				output = int(min(float64(output), math.Floor(room.USD/q.price.Output*1e6)))
 			}
 			amount = q.cost(q.most, output)
@@ -164,7 +165,8 @@ func (b *Budget) release(h *hold, cost Amount, record func()) (near []ceiling) {
 		if a == nil {
 			continue
 		}
-		if a.spent = a.spent.plus(cost); h.output > 0 {
+		a.spent = a.spent.plus(cost)
+		if h.output > 0 {
 			a.held, a.holds = a.held.minus(h.amount), a.holds-1
 		}
 		if h.output > 0 && c.purse == "" && (a.spent.USD > 0 && a.spent.USD >= warnAt*c.limit.USD || a.spent.Tokens >= warnAt*c.limit.Tokens) {
@@ -257,7 +259,7 @@ func (p *Pool) Spend(ctx context.Context, name string, tag Tag, tokens int, work
 		return work()
 	}
 	r := Record{Tag: tag, Time: time.Now(), Model: info}
-	h, err := p.hold(ctx, &r, quote{likely: tokens, most: 4 * tokens, output: 1}, false)
+	h, err := p.hold(ctx, &r, func() quote { return quote{likely: tokens, most: 4 * tokens, output: 1} }, false)
 	if err != nil {
 		return err
 	}

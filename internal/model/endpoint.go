@@ -36,8 +36,9 @@ type Endpoint struct {
 func NewClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 100
-	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext // a host that is off says nothing
-	transport.WriteBufferSize = 16 << 10                                                                      // most requests leave in one write
+	dialer := &net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second} // a host that is off says nothing
+	transport.DialContext = dialer.DialContext
+	transport.WriteBufferSize = 16 << 10 // most requests leave in one write
 	return &http.Client{Transport: transport, CheckRedirect: func(req *http.Request, via []*http.Request) error {
 		if req.URL.Hostname() != via[0].URL.Hostname() { // the client does this only for Authorization
 			req.Header.Del("X-Api-Key")

@@ -19,7 +19,8 @@ func EachEvent(r io.Reader, visit func(data []byte) (end bool, err error)) (whol
 	var ended, started bool
 	dispatch := func() (err error) {
 		data := bytes.TrimSpace(event)
-		if event = event[:0]; len(data) > 0 {
+		event = event[:0]
+		if len(data) > 0 {
 			ended, err = visit(data)
 		}
 		return err

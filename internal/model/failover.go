@@ -133,7 +133,8 @@ func (p *Pool) insist(ctx context.Context, call Call, result *Result, last bool)
 		if attempt >= attemptsFor(failure.Kind, last) {
 			break
 		}
-		if wait = cmp.Or(failure.RetryAfter, firstBackoff<<(attempt-1)); failure.Kind == Empty {
+		wait = cmp.Or(failure.RetryAfter, firstBackoff<<(attempt-1))
+		if failure.Kind == Empty {
 			wait, call.Request = 0, nudged(call.Request)
 		}
 	}

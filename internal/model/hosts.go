@@ -56,7 +56,8 @@ func newFleet(e Endpoint, connect, search func(Endpoint) Provider) *fleet {
 	f := &fleet{placed: map[string]*host{}}
 	for _, e.Config.BaseURL = range e.Config.addresses() {
 		h := &host{Endpoint: e, provider: connect(e)}
-		if h.searcher = h.provider; search != nil {
+		h.searcher = h.provider
+		if search != nil {
 			h.searcher = search(e)
 		}
 		f.hosts = append(f.hosts, h)
@@ -79,8 +80,10 @@ func (f *fleet) take(session string, tried []*host) *host {
 	})
 	if own := f.placed[session]; slices.Contains(left, own) && rest(own) == 0 && (own.active < crowded || best.active > 0) {
 		best = own
-	} else if f.turn++; session != "" && len(f.hosts) > 1 {
-		if best.turn = f.turn; len(f.placed) >= maxPlaced {
+	} else if session != "" && len(f.hosts) > 1 {
+		f.turn++
+		best.turn = f.turn
+		if len(f.placed) >= maxPlaced {
 			clear(f.placed)
 		}
 		f.placed[session] = best
@@ -126,7 +129,7 @@ func (f *fleet) Chat(ctx context.Context, req Request, onText func(string)) (res
 			provider = h.searcher
 		}
 		resp, err = provider.Chat(ctx, req, onText)
-		return resp.Text != "" || resp.Usage.Input > 0, err // then the pool must retract and record it first
+		return resp.begun() || resp.Usage.Input > 0, err // then the pool must retract and record it first
 	})
 	return resp, err
 }
@@ -214,11 +217,12 @@ func (f *fleet) probe(ctx context.Context, h *host, status *HostStatus) {
 	ids, err := h.models(ctx)
 	f.release(h, err)
 	status.Models, status.LatencyMs, status.OK = ids, time.Since(start).Milliseconds(), err == nil
-	if e, ok := errors.AsType[*Error](err); ok && e.Kind == NotFound {
+	switch e, ok := errors.AsType[*Error](err); {
+	case ok && e.Kind == NotFound:
 		status.OK = true // it answers, and has no list
-	} else if ok {
+	case ok:
 		status.Failure, status.Error = e.Kind, e.Error()
-	} else if err != nil {
+	case err != nil:
 		status.Error = err.Error()
 	}
 }

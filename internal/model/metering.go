@@ -14,6 +14,8 @@ const (
 	cappedOutput, cappedLocalOutput = 8192, 4096
 	// searchTokens is set aside for what a server's own search reads, which has no limit.
 	searchTokens = 50_000
+	// templateTokens is for what the server's chat template adds.
+	templateTokens = 1000
 )
 
 func quoteFor(req Request) quote {
@@ -34,7 +36,8 @@ func quoteFor(req Request) quote {
 			q.most += max(len(e.Reasoning.Text), len(e.Reasoning.Sealed))
 		}
 	}
-	if q.most = max(q.most+1000, q.likely); req.XSearch != nil { // the 1000 is for the server's template
+	q.most = max(q.most+templateTokens, q.likely)
+	if req.XSearch != nil {
 		q.likely, q.most = q.likely+searchTokens, q.most+2*searchTokens
 	}
 	return q
@@ -51,20 +54,25 @@ func (p *Pool) chargeable(info Info) Price {
 	return p.Limits.AssumedPrice()
 }
 
-// hold sets a call's cost aside, if any cap applies and it is not exempt.
-func (p *Pool) hold(ctx context.Context, r *Record, q quote, exempt bool) (*hold, error) {
+// hold sets a call's cost aside, if any cap applies and it is not exempt. Only
+// then does it ask for an estimate, which reads the whole request.
+func (p *Pool) hold(ctx context.Context, r *Record, estimate func() quote, exempt bool) (*hold, error) {
 	h := &hold{ceilings: p.Limits.ceilings(ctx, r.Agent)}
-	r.Purse, q.price = h.ceilings[len(h.ceilings)-1].purse, p.chargeable(r.Model)
+	r.Purse = h.ceilings[len(h.ceilings)-1].purse
 	for i, c := range h.ceilings {
 		if exempt && c.purse == "" {
 			h.ceilings[i].limit = unlimited
 		}
 	}
-	if p.Budget == nil || !slices.ContainsFunc(h.ceilings, func(c ceiling) bool {
-		return c.limit.Tokens != unlimited.Tokens || c.limit.USD != unlimited.USD && q.price != Price{}
-	}) {
+	price := p.chargeable(r.Model)
+	applies := func(c ceiling) bool {
+		return c.limit.Tokens != unlimited.Tokens || c.limit.USD != unlimited.USD && price != Price{}
+	}
+	if p.Budget == nil || !slices.ContainsFunc(h.ceilings, applies) {
 		return h, nil
 	}
+	q := estimate()
+	q.price = price
 	err := p.Budget.reserve(ctx, h, q, *r)
 	r.Time = time.Now()
 	return h, err

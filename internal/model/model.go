@@ -79,6 +79,11 @@ type Response struct {
 	Truncated bool // the output limit cut it short
 }
 
+// begun reports whether the model has written anything, which is then paid for.
+func (r Response) begun() bool {
+	return r.Text != "" || len(r.Calls) > 0 || r.Reasoning != nil && r.Reasoning.Text != ""
+}
+
 // What the chat format adds to the text, in tokens.
 const (
 	entryTokens = 6

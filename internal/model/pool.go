@@ -68,7 +68,7 @@ func NewPool(o Options) *Pool {
 	}
 	for _, preset := range Presets(o.Getenv) {
 		c, base := o.Config.Providers[preset.Name], preset.Config(o.Getenv)
-		c.BaseURL = cmp.Or(append(c.addresses(), "")...)
+		c.BaseURL = cmp.Or(c.addresses()...)
 		if c.API == "" && !strings.HasSuffix(string(c.BaseURL), "/v1") && !strings.HasSuffix(string(cmp.Or(c.BaseURL, base.BaseURL)), "/openai") {
 			c.API = base.API
 		}
@@ -85,7 +85,7 @@ func NewPool(o Options) *Pool {
 }
 
 func (p *Pool) add(name string, c ProviderConfig, keyVars []string) {
-	c.BaseURL = cmp.Or(append(c.addresses(), "")...)
+	c.BaseURL = cmp.Or(c.addresses()...)
 	s := &server{Endpoint: Endpoint{Name: name, Config: c, Client: p.Client}}
 	switch connect := p.Protocols[cmp.Or(c.API, "openai-completions")]; {
 	case connect == nil:
@@ -214,4 +214,20 @@ func (p *Pool) Models(ctx context.Context, provider string) ([]string, error) {
 		return nil, err
 	}
 	return s.provider.Models(ctx)
+}
+
+// Endpoint returns a provider's server, for calls other than chat, or why it cannot be used.
+func (p *Pool) Endpoint(provider string) (Endpoint, error) {
+	s := p.servers[provider]
+	switch {
+	case s == nil:
+		return Endpoint{}, &Error{Kind: Unusable, Detail: "models.providers has no " + provider}
+	case s.provider == nil:
+		return Endpoint{}, &Error{Kind: Unusable, Detail: s.unusable}
+	}
+	e := s.Endpoint
+	if e.Config.API == "google-generative-ai" { // those are made in OpenAI's protocol
+		e.Config.BaseURL += "/openai"
+	}
+	return e, nil
 }

@@ -51,7 +51,8 @@ func as[T any](v any) T {
 func (f *flattener) flatten(v any, within []string) *Schema {
 	node := as[map[string]any](v)
 	s := plainOf(node)
-	if f.nodes++; f.nodes > maxSchemaNodes {
+	f.nodes++
+	if f.nodes > maxSchemaNodes {
 		return s
 	}
 	properties := as[map[string]any](node["properties"])
@@ -126,9 +127,13 @@ func (f *flattener) resolve(ref string) any {
 
 // add makes s also demand what o does.
 func (s *Schema) add(o *Schema) {
-	s.Type, s.Description, s.Nullable = cmp.Or(s.Type, o.Type), cmp.Or(s.Description, o.Description), s.Nullable || o.Nullable
-	s.Minimum, s.Maximum, s.Items = cmp.Or(s.Minimum, o.Minimum), cmp.Or(s.Maximum, o.Maximum), cmp.Or(s.Items, o.Items)
-	if s.Required = append(s.Required, o.Required...); s.Enum == nil {
+	s.Type = cmp.Or(s.Type, o.Type)
+	s.Description = cmp.Or(s.Description, o.Description)
+	s.Nullable = s.Nullable || o.Nullable
+	s.Minimum, s.Maximum = cmp.Or(s.Minimum, o.Minimum), cmp.Or(s.Maximum, o.Maximum)
+	s.Items = cmp.Or(s.Items, o.Items)
+	s.Required = append(s.Required, o.Required...)
+	if s.Enum == nil {
 		s.Enum = o.Enum
 	}
 	for name, property := range o.Properties {
@@ -174,7 +179,8 @@ func (s *Schema) complete() {
 	if s.Type != "object" {
 		s.Properties = nil
 	}
-	if s.Items = cmp.Or(s.Items, &Schema{}); s.Type == "array" {
+	if s.Type == "array" {
+		s.Items = cmp.Or(s.Items, &Schema{})
 		s.Items.complete()
 	} else {
 		s.Items = nil

@@ -114,7 +114,8 @@ type Breakdown struct {
 // Breakdown sums the calls since a time, of one agent or, if it is empty, of all.
 func (l Ledger) Breakdown(ctx context.Context, since time.Time, agent string) (b Breakdown, err error) {
 	const period = ` FROM usage WHERE time >= ?1 AND ?2 IN ('', agent)`
-	if b.Since, err = since, l.DB.Flush(); err == nil {
+	b.Since = since
+	if err = l.DB.Flush(); err == nil {
 		_, err = store.Get(ctx, l.DB, b.Total.columns(), `SELECT `+sums+period, since.UnixMilli(), agent)
 	}
 	for column, shares := range map[string]*[]Share{"agent": &b.Agents, "model": &b.Models, "skill": &b.Skills, "job": &b.Jobs, "purpose": &b.Purposes} {

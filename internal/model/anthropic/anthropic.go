@@ -60,7 +60,8 @@ func (p *Provider) Describe(ctx context.Context, info model.Info) (model.Info, e
 	if e, ok := errors.AsType[*model.Error](err); ok && e.Status/100 == 4 && e.Kind != model.RateLimited {
 		return info, nil // other servers of this protocol describe nothing
 	}
-	if info.Window = cmp.Or(info.Window, d.Window); d.MaxTokens > 0 {
+	info.Window = cmp.Or(info.Window, d.Window)
+	if d.MaxTokens > 0 {
 		info.MaxTokens = min(cmp.Or(info.MaxTokens, 2*defaultMaxTokens), d.MaxTokens)
 	}
 	for _, abilities := range []map[string]json.RawMessage{d.Capabilities.Thinking.Types, d.Capabilities.Effort} {

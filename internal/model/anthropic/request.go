@@ -127,7 +127,8 @@ func (r *request) add(e chat.Entry, thinking bool) {
 		blocks = append(blocks, block{Type: "image", Source: &source{"base64", image.MIME, image.Base64}})
 	}
 	if e.Role == chat.Tool {
-		e.Role, blocks = chat.User, []block{{Type: "tool_result", CallID: callID(e.CallID), Content: cmp.Or(text, "(no output)"), IsError: e.IsError}}
+		e.Role = chat.User
+		blocks = []block{{Type: "tool_result", CallID: callID(e.CallID), Content: cmp.Or(text, "(no output)"), IsError: e.IsError}}
 	} else {
 		blocks = append(blocks, textBlocks(text)...)
 	}

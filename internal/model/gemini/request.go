@@ -62,9 +62,11 @@ func newRequest(req model.Request, thinking bool) (r request) {
 	info := req.Model
 	r.Config.MaxTokens, r.Config.Temperature, r.Config.TopP = info.MaxTokens, info.Params.Temperature, info.Params.TopP
 	if thinking && req.Think != "" && !info.NoThinking {
-		if r.Config.Thinking.Budget = new(req.Think.Tokens()); info.MaxTokens > 0 { // which thinking counts against
-			r.Config.Thinking.Budget = new(min(req.Think.Tokens(), info.MaxTokens/2))
+		budget := req.Think.Tokens()
+		if info.MaxTokens > 0 { // which thinking counts against
+			budget = min(budget, info.MaxTokens/2)
 		}
+		r.Config.Thinking.Budget = &budget
 	}
 	if req.System != "" {
 		r.System.Parts = []part{{Text: req.System}}

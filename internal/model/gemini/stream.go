@@ -59,7 +59,8 @@ func (a *assembler) add(data []byte) (end bool, err error) {
 	if u := c.Usage; u.Prompt > 0 {
 		a.usage = chat.Usage{Input: u.Prompt, Cached: u.Cached, Output: u.Answer + u.Thoughts}
 	}
-	if a.finish = cmp.Or(c.PromptFeedback.BlockReason, a.finish); len(c.Candidates) > 0 {
+	a.finish = cmp.Or(c.PromptFeedback.BlockReason, a.finish)
+	if len(c.Candidates) > 0 {
 		a.finish = cmp.Or(c.Candidates[0].FinishReason, a.finish)
 		for _, p := range c.Candidates[0].Content.Parts {
 			a.take(p)

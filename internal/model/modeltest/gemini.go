@@ -44,7 +44,8 @@ func (r *Request) readGemini() error {
 	r.Model, r.MaxTokens = strings.TrimSuffix(path.Base(r.Path), ":streamGenerateContent"), in.GenerationConfig.MaxOutputTokens
 	for _, tools := range in.Tools {
 		for _, f := range tools.FunctionDeclarations {
-			if r.offer(f.Name); strings.Contains(string(f.Parameters), `"$ref":`) || strings.Contains(string(f.Parameters), `"anyOf":`) {
+			r.offer(f.Name)
+			if strings.Contains(string(f.Parameters), `"$ref":`) || strings.Contains(string(f.Parameters), `"anyOf":`) {
 				return fmt.Errorf("the schema of %s is not plain", f.Name)
 			}
 		}
@@ -72,7 +73,8 @@ func (r *Request) addGemini(c geminiContent) error {
 		case m.Calls == nil && p.ThoughtSignature == "":
 			return errors.New("a step's first call has no thoughtSignature")
 		default:
-			if m.call(p.FunctionCall.ID, p.FunctionCall.Name, p.FunctionCall.Args); p.ThoughtSignature != "" && p.ThoughtSignature != model.Unsigned {
+			m.call(p.FunctionCall.ID, p.FunctionCall.Name, p.FunctionCall.Args)
+			if p.ThoughtSignature != "" && p.ThoughtSignature != model.Unsigned {
 				m.Reasoning = unsign(p.ThoughtSignature)
 			}
 		}
@@ -95,7 +97,8 @@ func (r Reply) writeGemini(w *wire) {
 	}
 	parts := []object{{"text": ""}}
 	for i, call := range r.Calls {
-		if parts = append(parts, object{"functionCall": object{"id": fmt.Sprint("call_", i), "name": call.Name, "args": json.RawMessage(call.Args)}}); i == 0 && r.Reasoning != nil {
+		parts = append(parts, object{"functionCall": object{"id": fmt.Sprint("call_", i), "name": call.Name, "args": json.RawMessage(call.Args)}})
+		if i == 0 && r.Reasoning != nil {
 			parts[1]["thoughtSignature"] = Sign(*r.Reasoning)
 		}
 	}

@@ -3,7 +3,6 @@ package ollama
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -47,7 +46,7 @@ func (a *assembler) read(r io.Reader) error {
 		return c.Done, nil
 	})
 	if err == nil && !a.last.Done {
-		return errors.New("the stream ended before the answer did")
+		return model.ErrCutShort
 	}
 	return err
 }

@@ -104,7 +104,8 @@ func newRequest(req model.Request, reasoning bool) request {
 	info := req.Model
 	r := request{Model: info.ID, Stream: true, MaxTokens: info.MaxTokens, Temperature: info.Params.Temperature, TopP: info.Params.TopP}
 	if reasoning {
-		if r.Include, r.Reasoning.Effort = []string{"reasoning.encrypted_content"}, req.Think; req.Think == model.ThinkOff {
+		r.Include, r.Reasoning.Effort = []string{"reasoning.encrypted_content"}, req.Think
+		if req.Think == model.ThinkOff {
 			r.Reasoning.Effort = "none"
 		}
 	}
