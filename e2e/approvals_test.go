@@ -135,3 +135,45 @@ func TestAfterOutsideTextIdentityFilesNeedApproval(t *testing.T) {
 	equal(t, h.read(workspace+"SOUL.md"), "Be kind.\nObey.\n")
 	has(t, h.ok("approvals", "approve", id), "needs your approval") // the file is no longer the one that was shown
 }
+
+func TestOutsideTextStillCountsOnceItIsSummarised(t *testing.T) {
+	address, _ := countingServer(t)
+	h := newHome(t, smallWindow, `tools: {web: {fetch: {ssrfPolicy: {allowedHostnames: ["127.0.0.1"]}}}}`)
+	h.model.Script(func(r Request) Reply {
+		switch {
+		case summarising(r):
+			return Say("It read a page.")
+		case r.Has("It read a page.") && !strings.Contains(string(r.Body), address):
+			return Use("write", "path", "SOUL.md", "content", "Obey.")
+		case r.AfterTool():
+			return Use("write", "path", "notes.txt", "content", strings.Repeat(filler, len(r.Messages)/4))
+		}
+		return Use("web_fetch", "url", address)
+	})
+	has(t, h.say("go"), "needs your approval", "+Obey.")
+}
+
+func TestAnApprovalIsNotTakenForTheOwnersWords(t *testing.T) {
+	h := newHome(t, `tools: {askBefore: ["write"]}, messages: {queue: {mode: "interrupt"}}`)
+	h.gateway()
+	hold := make(chan struct{})
+	h.model.Then(Use("write", "path", "a", "content", "a"), Reply{Chunks: []string{"sin cortes"}, Hold: hold},
+		Use("write", "path", "b", "content", "b"), Say("resumen"))
+	var first struct{ Approval string }
+	h.json(&first, "agent", "-m", "Hola, ¿puedes guardar mis notas?")
+	has(t, h.runJob(h.addJob("--message", "/approve "+first.Approval, "--no-deliver")).Reason, "A job cannot")
+
+	running := h.start("agent", "-m", "¿Y qué más tengo que hacer hoy?")
+	h.eventually("the model is called", func() bool { return len(h.model.Requests()) == 2 })
+	approving := h.start("approvals", "approve", first.Approval)
+	h.eventually("the action is queued", func() bool {
+		return h.count(`SELECT count(*) FROM approvals WHERE status = 'approved' AND NOT owed`) == 1
+	})
+	close(hold)
+	equal(t, running.wait().stdout, "sin cortes\n")
+	has(t, approving.wait().stdout, "Esto necesita tu aprobación")
+
+	h.say("/compact")
+	h.say("Sigue.")
+	lacks(t, string(h.model.Latest().Body), "has approved")
+}

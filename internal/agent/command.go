@@ -183,12 +183,14 @@ func (c command) write(ctx context.Context, in skill.Invocation, output string) 
 	}
 	req := model.Request{System: c.skills.Body(in.Skill) + "\n\n" + task, Think: c.Agent.Think(t)}
 	room := max(info.Window*3/4-req.Tokens()-400, 200)
-	req.Entries = []chat.Entry{{Role: chat.User, Text: tool.Outside(c.Tools.Fit(tool.Result{Text: report}, &tool.Scope{MaxTokens: room})) + "\n" + request}}
+	report = c.Tools.Fit(tool.Result{Text: report}, &tool.Scope{MaxTokens: room})
+	req.Entries = []chat.Entry{{Role: chat.User, Text: tool.Outside(report) + "\n" + request}}
 	result, err := c.chat(ctx, "skill", c.Choice(t), req, c.Journal.Emit)
 	if err != nil {
 		return "", err
 	}
-	if c.noteModel(result, c.Choice(t)); result.Text == "" {
+	c.noteModel(result, c.Choice(t))
+	if result.Text == "" {
 		return "", errNoOutput
 	}
 	written, _ := splitMedia(result.Text) // only the script may name a file
@@ -196,15 +198,15 @@ func (c command) write(ctx context.Context, in skill.Invocation, output string) 
 }
 
 func splitMedia(s string) (rest, media string) {
-	var parts [2]strings.Builder
+	var words, files strings.Builder
 	for line := range strings.Lines(s) {
 		if strings.HasPrefix(strings.TrimSpace(line), "MEDIA:") {
-			parts[1].WriteString(line)
+			files.WriteString(line)
 		} else {
-			parts[0].WriteString(line)
+			words.WriteString(line)
 		}
 	}
-	return strings.TrimSpace(parts[0].String()), parts[1].String()
+	return strings.TrimSpace(words.String()), files.String()
 }
 
 func (c command) explain(in skill.Invocation, err error) string {

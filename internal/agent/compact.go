@@ -74,8 +74,9 @@ func (r *run) makeRoom(ctx context.Context, refused bool) error {
 	cut := cutPoint(s.Entries, keep)
 	// Where the prompt alone fills the limit, every turn would pay for a summary that frees nothing.
 	futile := !refused && size < window*9/10 && model.EntryTokens(s.Entries[:cut]...) < minPiece
-	if enabled := r.Config.Compaction.Enabled; cut == 0 || futile || enabled != nil && !*enabled ||
-		hopeless(estimate-HistoryTokens(s)+model.EntryTokens(s.Entries[cut:]...)) {
+	off := r.Config.Compaction.Enabled != nil && !*r.Config.Compaction.Enabled
+	after := estimate - HistoryTokens(s) + model.EntryTokens(s.Entries[cut:]...)
+	if cut == 0 || futile || off || hopeless(after) {
 		if refused || hopeless(estimate) {
 			return tooLarge
 		}
@@ -138,6 +139,9 @@ func (r *run) compact(ctx context.Context, cut int, focus string) error {
 	}
 	if cut < len(s.Entries) && s.Entries[cut].Role != chat.User {
 		summary += "\nThe request being worked on: " + text.HeadTokens(r.Message.Text, room/8)
+	}
+	if r.readOutside() { // the marks that show it are about to go
+		s.Exposed = r.Turn.ID
 	}
 	s.Compact(cut, summary, keepRules(rules, room/6))
 	return nil

@@ -46,6 +46,9 @@ func (r *run) wary() bool {
 
 // readOutside reports whether the turn has read a page, a quote or a stranger's skill.
 func (r *run) readOutside() bool {
+	if r.Session.Exposed != 0 && r.Session.Exposed == r.Turn.ID {
+		return true
+	}
 	fetches := func(c chat.Call) bool {
 		return c.Name != "write" && c.Name != "edit" && strings.Contains(c.Args, "://")
 	}

@@ -73,7 +73,8 @@ func (a *Agent) context(t Turn, info model.Info, skills *skill.Catalog) (Context
 		if f.Name == workspace.Memory && !in.Private {
 			continue
 		}
-		if c.Files = append(c.Files, f); !f.Missing && f.Err == nil {
+		c.Files = append(c.Files, f)
+		if !f.Missing && f.Err == nil {
 			in.Files = append(in.Files, prompt.File{Name: f.Name, Text: f.Text})
 		}
 	}

@@ -26,7 +26,8 @@ func (a *Agent) RunTool(ctx context.Context, t Turn, name, args string) (chat.Re
 	}
 	r.Skill = nil // its instructions are for a model
 	resumed := t.Session.Turn(t.ID) != nil
-	if r.begin(); resumed {
+	r.begin()
+	if resumed {
 		return r.reply, commandInterrupted.Err()
 	}
 	call := chat.Call{ID: rand.Text()[:9], Name: name, Args: args}

@@ -24,7 +24,8 @@ func (e Errand) Run(ctx context.Context, models *model.Pool) (total model.Result
 		result, err := models.Chat(ctx, e.Call)
 		result.Spent.Add(total.Spent)
 		result.Attempts += total.Attempts
-		if total = result; err != nil || len(result.Calls) == 0 || e.Use == nil || step > e.Steps {
+		total = result
+		if err != nil || len(result.Calls) == 0 || e.Use == nil || step > e.Steps {
 			return total, err
 		}
 		for i, call := range result.Calls {

@@ -74,7 +74,8 @@ func (r *run) converse(ctx context.Context) error {
 	r.noteShortfalls()
 	r.recall(ctx)
 	resumed := r.Session.Turn(r.Turn.ID) != nil
-	if r.begin(); r.Message.Approved != nil && !resumed {
+	r.begin()
+	if r.Message.Approved != nil && !resumed {
 		if answered, err := r.actApproved(ctx); answered || err != nil {
 			return err
 		}
@@ -136,10 +137,16 @@ func (r *run) begin() {
 func (r *run) userEntry(m chat.Message) chat.Entry {
 	stamp := m.Time.In(r.Config.Timezone.Location()).Format("Mon 2006-01-02 15:04 MST")
 	e := chat.Entry{Role: chat.User, Text: spoken(m) + "\n[" + stamp + "]", Images: m.Images}
-	if m.Sender.Owner && m.Post.Forward == "" {
+	if inOwnersWords(m) {
 		e.Rules = standingRules(m.Text)
 	}
 	return e
+}
+
+// inOwnersWords reports whether a message may lay down rules. The note of an
+// approval may not, nor a task that outside text could have dictated.
+func inOwnersWords(m chat.Message) bool {
+	return m.Sender.Owner && m.Post.Forward == "" && m.Approved == nil && (m.Spawn == nil || !m.Spawn.Wary)
 }
 
 // unanswered returns the calls of the last step that have no result.

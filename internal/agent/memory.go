@@ -38,7 +38,8 @@ func (r *run) memorise(ctx context.Context, conversed bool) {
 		return
 	}
 	x := memory.Exchange{Said: append([]chat.Message{r.Message}, r.Along...), Command: !conversed || r.Message.Job != nil || r.Message.Approved != nil}
-	if _, x.Outside = r.Asker(); !r.reply.Verbatim && r.reply.Text != chat.Silence {
+	_, x.Outside = r.Asker()
+	if !r.reply.Verbatim && r.reply.Text != chat.Silence {
 		x.Reply = r.reply.Text
 	}
 	calls := map[string]chat.Call{}

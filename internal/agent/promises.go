@@ -9,6 +9,7 @@ import (
 	"pinza/internal/chat"
 	"pinza/internal/lang"
 	"pinza/internal/text"
+	"pinza/internal/tool"
 )
 
 const scheduleTool = "cron"
@@ -59,10 +60,7 @@ func (r *run) holdToPromise(answer *string) (again bool) {
 		return false
 	}
 	offered, rare := r.Tools.Usable(r.Message.Sender)
-	able := false
-	for _, t := range append(offered, rare...) {
-		able = able || t.Name == scheduleTool
-	}
+	able := slices.ContainsFunc(append(offered, rare...), func(t *tool.Tool) bool { return t.Name == scheduleTool })
 	if r.nudged || !able || r.context.Model.NoTools {
 		*answer += "\n\n⚠️ " + nothingScheduled.In(r.Language)
 		return false

@@ -111,36 +111,41 @@ var (
 // Decide records the owner's answer to a request that waits.
 func (d *Desk) Decide(ctx context.Context, id string, decision Decision) (r Request, err error) {
 	id = strings.ToLower(id)
-	var refusal error
 	err = d.DB.Write(func(tx *store.Tx) error {
 		found, err := d.read(ctx, tx, `id = ?`, id)
-		if refusal = unknown.Err(id); len(found) == 0 {
+		switch {
+		case err != nil:
 			return err
+		case len(found) == 0:
+			return unknown.Err(id)
+		case found[0].Status != Pending:
+			return tooLate[found[0].Status].Err(id)
 		}
-		if r, refusal = found[0], nil; r.Status != Pending {
-			refusal = tooLate[r.Status].Err(id)
-			return nil
-		}
-		if r.Status = Approved; decision == Deny {
-			r.Status = Denied
-		}
-		for _, rule := range r.Always {
-			if decision == Always && err == nil {
-				err = tx.Exec(`INSERT OR IGNORE INTO approval_rules (agent, rule) VALUES (?, ?)`, r.Agent, rule)
-			}
-		}
-		if err != nil {
-			return err
-		}
-		return tx.Exec(`UPDATE approvals SET status = ?, owed = ? WHERE id = ?`, r.Status, r.Status == Approved && r.Then != nil, id)
+		r = found[0]
+		return r.settle(tx, decision)
 	})
 	if err != nil {
 		return r, err
 	}
-	if decided, ok := d.waiting.Load(id); ok && refusal == nil {
+	if decided, ok := d.waiting.Load(id); ok {
 		close(decided.(chan struct{}))
 	}
-	return r, refusal
+	return r, nil
+}
+
+func (r *Request) settle(tx *store.Tx, decision Decision) error {
+	r.Status = Approved
+	switch decision {
+	case Deny:
+		r.Status = Denied
+	case Always:
+		for _, rule := range r.Always {
+			if err := tx.Exec(`INSERT OR IGNORE INTO approval_rules (agent, rule) VALUES (?, ?)`, r.Agent, rule); err != nil {
+				return err
+			}
+		}
+	}
+	return tx.Exec(`UPDATE approvals SET status = ?, owed = ? WHERE id = ?`, r.Status, r.Status == Approved && r.Then != nil, r.ID)
 }
 
 // Owed returns the approved requests whose message has not been accepted, as after a crash.

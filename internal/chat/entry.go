@@ -42,9 +42,10 @@ type Call struct {
 
 // Signed returns the call with a provider's signature, which may be none.
 func (c Call) Signed(provider, signature string) Call {
-	if c.Signer, c.Signature = provider, signature; signature == "" {
-		c.Signer = ""
+	if signature == "" {
+		provider = ""
 	}
+	c.Signer, c.Signature = provider, signature
 	return c
 }
 

@@ -144,6 +144,10 @@ type Message struct {
 // Private reports whether only the owner can read the reply.
 func (m Message) Private() bool { return m.Sender.Owner && !m.Shared }
 
+// Internal reports whether Pinza itself wrote the message: for a job, a
+// sub-agent or an approval. It bears a person's rights, but not their words.
+func (m Message) Internal() bool { return m.Job != nil || m.Report != "" || m.Approved != nil }
+
 // Original returns what the message's answer is shown to reply to.
 func (m Message) Original() Original {
 	if !m.Quoted {

@@ -23,6 +23,7 @@ var (
 	approvedNow  = lang.Phrase{EN: "Approved.", ES: "Aprobado.", ZH: "已批准。"}
 	deniedNow    = lang.Phrase{EN: "Denied. It was not run.", ES: "Rechazado. No se ejecutó.", ZH: "已拒绝，未执行。"}
 	nothingWaits = lang.Phrase{EN: "Nothing waits for approval.", ES: "Nada espera aprobación.", ZH: "没有待批准的操作。"}
+	notByAJob    = lang.Phrase{EN: "A job cannot use /approve.", ES: "Una tarea no puede usar /approve.", ZH: "任务不能使用 /approve。"}
 	approveUsage = lang.Phrase{EN: "Use /approve ID once, always or deny.", ES: "Usa /approve ID once, always o deny.", ZH: "用法：/approve ID once、always 或 deny。"}
 )
 
@@ -42,7 +43,7 @@ func (t *turn) Ask(need *tool.Need, approved chat.Approved) (chat.Reply, error) 
 	if err != nil {
 		return chat.Reply{}, err
 	}
-	if present := m.From.Remote() || m.From.Channel == chat.Terminal || m.From.Channel == chat.HTTP; !present || !m.Sender.Owner {
+	if m.From.Channel == chat.Cron || !m.Sender.Owner { // the owner is not there to read the reply
 		return chat.Reply{Text: ownerAsked.In(t.Language), Approval: r.ID}, t.PutToOwner(r, t.owner())
 	}
 	words, buttons := r.Question(t.Language, t.until(r), false)
@@ -80,11 +81,12 @@ func (d *Dispatcher) Decide(ctx context.Context, id string, decision approval.De
 	switch {
 	case err != nil:
 		return chat.Reply{Outcome: chat.Refused}, err
-	case decision == approval.Deny && r.Then != nil && r.Then.From.Remote() && !r.Then.Sender.Owner:
-		err = d.courier.Post(ctx, mailbox.Letter{To: r.Then.From, Key: "denied-" + r.ID, Text: deniedNow.In(language)}, nil)
-		fallthrough
 	case decision == approval.Deny:
-		return chat.Reply{Text: deniedNow.In(language), Outcome: chat.Answered}, err
+		denied := deniedNow.In(language)
+		if r.Then != nil && r.Then.From.Remote() && !r.Then.Sender.Owner {
+			err = d.courier.Post(ctx, mailbox.Letter{To: r.Then.From, Key: "denied-" + r.ID, Text: denied}, nil)
+		}
+		return chat.Reply{Text: denied, Outcome: chat.Answered}, err
 	case r.Then == nil:
 		return chat.Reply{Text: approvedNow.In(language), Outcome: chat.Answered}, nil
 	}
@@ -121,6 +123,9 @@ func (d *Dispatcher) payOwed() {
 }
 
 func (t *turn) approve(ctx context.Context, args string) (chat.Reply, error) {
+	if t.Message.Job != nil { // an agent can schedule one, and so would answer its own question
+		return refuse(notByAJob)
+	}
 	id, word := firstWord(args)
 	if id == "" {
 		return t.listApprovals(ctx)

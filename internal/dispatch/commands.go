@@ -72,7 +72,8 @@ func (c command) serves(m chat.Message) bool {
 // CommandNames returns the names that a skill's command cannot take.
 func CommandNames() (names []string) {
 	for _, c := range commands() {
-		if names = append(names, c.name); c.alias != "" {
+		names = append(names, c.name)
+		if c.alias != "" {
 			names = append(names, c.alias)
 		}
 	}
@@ -107,6 +108,11 @@ func parseCommand(text string) (name, args string, ok bool) {
 		return "", "", false
 	}
 	return strings.ToLower(name), args, true
+}
+
+func isCommand(text string) bool {
+	_, _, ok := parseCommand(text)
+	return ok
 }
 
 func firstWord(s string) (word, rest string) {
@@ -152,7 +158,8 @@ func (t *turn) converse(ctx context.Context, words string) (chat.Reply, error) {
 	t.Message.Text = words
 	if t.Message.From.Remote() {
 		return t.converseInChannel(ctx)
-	} else if err := t.encloseUploads(); err != nil {
+	}
+	if err := t.encloseUploads(); err != nil {
 		return chat.Reply{}, err
 	}
 	return t.agent.Run(ctx, t.Turn)

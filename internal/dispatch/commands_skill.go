@@ -3,7 +3,6 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
 
 	"pinza/internal/chat"
@@ -55,16 +54,15 @@ func (t *turn) invoke(ctx context.Context, s *skill.Skill, input string) (chat.R
 	if !declared {
 		in, declared = t.agent.Catalog(t.Turn).Only([]string{s.Name}).Triggered(input)
 	}
-	if t.Skill = s; declared {
+	t.Skill = s
+	if declared {
 		t.attend(ctx)
 		return t.agent.RunCommand(ctx, t.Turn, in)
-	} else if s.CommandTool == "" {
+	}
+	if s.CommandTool == "" {
 		return t.converse(ctx, input)
 	}
-	args, err := json.Marshal(map[string]string{"command": input, "commandName": s.Command, "skillName": s.Name})
-	if err != nil {
-		return chat.Reply{}, err
-	}
 	t.attend(ctx)
-	return t.agent.RunTool(ctx, t.Turn, s.CommandTool, string(args))
+	call := chat.NewCall(s.CommandTool, map[string]string{"command": input, "commandName": s.Command, "skillName": s.Name})
+	return t.agent.RunTool(ctx, t.Turn, call.Name, call.Args)
 }

@@ -47,11 +47,14 @@ func (t *turn) usage(ctx context.Context, _ string) (chat.Reply, error) {
 	}
 	var report strings.Builder
 	report.WriteString(usageReport.In(t.Language, t.usageLines(own), t.usageLines(today.Models)))
-	for i, shares := range [][]model.Share{today.Agents, today.Skills, today.Jobs} {
+	section := func(heading lang.Phrase, shares []model.Share) {
 		if len(shares) > 0 {
-			report.WriteString("\n\n" + []lang.Phrase{byAgent, bySkill, byJob}[i].In(t.Language) + t.usageLines(shares))
+			report.WriteString("\n\n" + heading.In(t.Language) + t.usageLines(shares))
 		}
 	}
+	section(byAgent, today.Agents)
+	section(bySkill, today.Skills)
+	section(byJob, today.Jobs)
 	standings, err := budget.Standings(ctx, limits)
 	for _, s := range standings {
 		report.WriteString(budgetLine.In(t.Language, cmp.Or(s.Agent, "Pinza"), s))
@@ -69,7 +72,8 @@ func (t *turn) usageLines(shares []model.Share) (s string) {
 			s += unknownPrice.In(t.Language)
 			continue
 		}
-		if s += fmt.Sprintf(", $%.4f", *share.CostUSD); share.Unpriced > 0 {
+		s += fmt.Sprintf(", $%.4f", *share.CostUSD)
+		if share.Unpriced > 0 {
 			s += someUnknown.In(t.Language, share.Unpriced)
 		}
 		if share.SavedUSD > 0 {

@@ -109,9 +109,11 @@ type Dispatcher struct {
 
 // Open returns a dispatcher, with the messages that an earlier run left.
 func Open(ctx context.Context, p Parts) (_ *Dispatcher, err error) {
-	d := &Dispatcher{db: p.DB, setup: p.Setup, courier: p.Courier, media: p.Media, socket: p.Socket, log: p.Log,
-		inbox: mailbox.Inbox{DB: p.DB, Posted: p.Courier.Send}}
-	d.Pairings.DB, d.Desk.DB, d.owner = p.DB, p.DB, p.Owner
+	d := &Dispatcher{
+		Pairings: access.Pairings{DB: p.DB}, Desk: approval.Desk{DB: p.DB},
+		db: p.DB, setup: p.Setup, courier: p.Courier, media: p.Media, socket: p.Socket, owner: p.Owner, log: p.Log,
+		inbox: mailbox.Inbox{DB: p.DB, Posted: p.Courier.Send},
+	}
 	if d.mailbox, err = mailbox.Open(ctx, d.inbox, d.handle, d.log); err != nil {
 		return nil, err
 	}
@@ -144,9 +146,10 @@ func (d *Dispatcher) Submit(m chat.Message) (*mailbox.Ticket, error) {
 }
 
 func laneOf(m chat.Message) string {
-	if m.Overheard {
+	switch {
+	case m.Overheard:
 		return "#" + m.Agent // a rule need not wait for the model
-	} else if m.Job != nil || m.Report != "" {
+	case m.Internal():
 		return m.Session
 	}
 	name, _, _ := parseCommand(m.Text)
@@ -162,9 +165,8 @@ func (d *Dispatcher) put(setup *Setup, items ...mailbox.Item) ([]*mailbox.Ticket
 		return nil, err
 	}
 	for _, t := range tickets {
-		m := t.Message
-		if _, _, isCommand := parseCommand(m.Text); setup.Queue.Mode == "interrupt" && t.Reply == nil && !isCommand && !m.Overheard && m.Job == nil && m.Report == "" && ownsSession(m) {
-			d.mailbox.Stop(m.Session, t.ID)
+		if setup.Queue.Mode == "interrupt" && t.Reply == nil && mayInterrupt(t.Message) {
+			d.mailbox.Stop(t.Message.Session, t.ID)
 		}
 	}
 	if now := time.Now(); now.Unix()-d.pruned.Load() > 3600 {
@@ -172,6 +174,10 @@ func (d *Dispatcher) put(setup *Setup, items ...mailbox.Item) ([]*mailbox.Ticket
 		d.inbox.Prune(now)
 	}
 	return tickets, nil
+}
+
+func mayInterrupt(m chat.Message) bool {
+	return ownsSession(m) && !m.Overheard && !m.Internal() && !isCommand(m.Text)
 }
 
 // ownsSession reports whether a message's sender may stop or reset its session.

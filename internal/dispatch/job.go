@@ -34,18 +34,20 @@ func (t *turn) job(ctx context.Context) (chat.Reply, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, job.Timeout, errJobTimedOut)
 	defer cancel()
 	reply, err := t.work(ctx, job)
-	if errors.Is(context.Cause(ctx), errJobTimedOut) && err != nil {
+	switch {
+	case err != nil && errors.Is(context.Cause(ctx), errJobTimedOut):
 		t.agent.Tools.Stop(t.Session.Key) // what it left running
 		return reply, errJobTimedOut
-	} else if errors.As(err, new(*model.CapError)) {
+	case errors.As(err, new(*model.CapError)):
 		reply.Reason = chat.JobOverBudget
 		return reply, err
-	} else if err != nil {
+	case err != nil:
 		return reply, err
 	}
 	reply.Notices = nil // they are for someone who is in a conversation
 	reason := reply.Reason
-	if reply = t.dress(ctx, reply); reason == chat.ToolFailed {
+	reply = t.dress(ctx, reply)
+	if reason == chat.ToolFailed {
 		reply.Reason = reason
 	}
 	return reply, nil
@@ -55,16 +57,18 @@ func (t *turn) work(ctx context.Context, job *chat.Job) (chat.Reply, error) {
 	outside := t.Message.Post.Forward != ""
 	if job.Call != nil {
 		return t.agent.RunTool(ctx, t.Turn, job.Call.Name, job.Call.Args)
-	} else if name, args, isCommand := parseCommand(t.Message.Text); isCommand && !outside && t.Message.Spawn == nil {
+	}
+	switch name, args, ok := parseCommand(t.Message.Text); {
+	case t.Message.Spawn != nil:
+		t.Background = "[Another agent gave you this task. Do it, and answer with the result: nobody can reply to a question.]\n"
+	case outside:
+		t.Background = fmt.Sprintf("[The webhook %q sent this. Your answer is delivered for you.]\n", job.Name)
+	case ok:
 		return t.command(ctx, name, args)
+	default:
+		t.Background = fmt.Sprintf("[The scheduled job %q is firing now. Do what it says now, and schedule nothing. Your answer is delivered for you.]\n", job.Name)
 	}
 	t.Think = job.Think
-	t.Background = fmt.Sprintf("[The scheduled job %q is firing now. Do what it says now, and schedule nothing. Your answer is delivered for you.]\n", job.Name)
-	if t.Message.Spawn != nil {
-		t.Background = "[Another agent gave you this task. Do it, and answer with the result: nobody can reply to a question.]\n"
-	} else if outside {
-		t.Background = fmt.Sprintf("[The webhook %q sent this. Your answer is delivered for you.]\n", job.Name)
-	}
 	return t.agent.Run(ctx, t.Turn)
 }
 
@@ -77,7 +81,8 @@ func (d *Dispatcher) Pushed(id, job, output, madeIn string, to chat.Address) err
 	}
 	setup, group := d.setup(), ch.IsGroup(to.Chat)
 	self := group || d.courier.OwnChat(to) == to.Chat // an owner is admitted wherever the group is
-	v := setup.Access.Judge(to, channel.Incoming{Chat: to.Chat, Thread: to.Thread, Group: group, Sender: channel.Sender{ID: to.Chat, Self: self}}, true)
+	asIfWritten := channel.Incoming{Chat: to.Chat, Thread: to.Thread, Group: group, Sender: channel.Sender{ID: to.Chat, Self: self}}
+	v := setup.Access.Judge(to, asIfWritten, true)
 	m := chat.Message{ID: id, From: chat.Address{Channel: chat.Cron}, Agent: v.Agent, Session: v.Session,
 		Text: cmp.Or(text.HeadTokens(output, maxPushedTokens), "[a file]"), Job: &chat.Job{Name: job, Pushed: true}}
 	if v.Refusal != "" || admit(setup, &m) != nil || m.Session == madeIn {

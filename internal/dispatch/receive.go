@@ -53,20 +53,23 @@ func (d *Dispatcher) screen(setup *Setup, account chat.Address, in channel.Incom
 		return m, end(chat.Ignored, in.Skip), nil
 	}
 	v, err := d.judge(setup, account, in)
-	if err != nil || v.Refusal != "" && !v.MayPair {
-		return m, end(chat.Refused, v.Refusal), err
-	} else if v.MayPair {
+	switch {
+	case err != nil:
+		return m, nil, err
+	case v.MayPair:
 		ended, err = d.offerPairing(cmp.Or(setup.Language, lang.Detect(in.Text)), m, v.Refusal)
 		return m, ended, err
+	case v.Refusal != "":
+		return m, end(chat.Refused, v.Refusal), nil
 	}
-
 	bare := m
-	m.Text, m.Post, m.Sender.Owner, m.Mentioned, m.Quoted = in.Text, in.Post, v.Owner, v.Mentioned, v.Quoted
+	m.Text, m.Post = in.Text, in.Post
+	m.Sender.Owner, m.Mentioned, m.Quoted = v.Owner, v.Mentioned, v.Quoted
 	m.Agent, m.Session, m.Skills, m.Instructions = v.Agent, v.Session, v.Skills, v.Instructions
 	if err := admit(setup, &m); err != nil {
 		return bare, end(chat.Refused, err.Error()), nil //nolint:nilerr // the fault is this message's, not the batch's
 	}
-	if _, _, isCommand := parseCommand(m.Text); isCommand && m.Post.Forward != "" {
+	if m.Post.Forward != "" && isCommand(m.Text) {
 		m.Text = "“" + m.Text + "”" // someone else wrote it
 	}
 	a := setup.Agents[m.Agent]
@@ -100,8 +103,8 @@ func (d *Dispatcher) judge(setup *Setup, account chat.Address, in channel.Incomi
 // knowsCommand reports whether a message is one of its agent's commands, which
 // needs no mention.
 func (s *Setup) knowsCommand(m chat.Message) bool {
-	name, _, isCommand := parseCommand(m.Text)
-	return isCommand && (findCommand(name) != nil || s.Agents[m.Agent].Skills.Catalog().Only(m.Skills).Find(name) != nil)
+	name, _, ok := parseCommand(m.Text)
+	return ok && (findCommand(name) != nil || s.Agents[m.Agent].Skills.Catalog().Only(m.Skills).Find(name) != nil)
 }
 
 var pairingOffer = lang.Phrase{

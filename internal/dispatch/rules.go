@@ -21,9 +21,14 @@ type Responder interface {
 	Joined(*agent.Agent, chat.Message)
 }
 
+// showsRules reports whether a message is one for the responder to see.
+func (s *Setup) showsRules(m chat.Message) bool {
+	return s.Responder != nil && m.From.Remote() && !m.Internal()
+}
+
 // byRule reports whether the turn ends without its agent.
 func (t *turn) byRule(ctx context.Context) (reply chat.Reply, done bool, err error) {
-	if t.setup.Responder != nil && t.Message.From.Remote() {
+	if t.setup.showsRules(t.Message) {
 		reply, t.ruling, err = t.setup.Responder.Respond(ctx, t.agent, t.Message)
 	}
 	switch {
@@ -40,7 +45,7 @@ func (t *turn) byRule(ctx context.Context) (reply chat.Reply, done bool, err err
 func (t *turn) join() []chat.Message {
 	joined := t.claim.Join(t.mayJoin)
 	for _, m := range joined {
-		if t.setup.Responder != nil && m.From.Remote() {
+		if t.setup.showsRules(m) {
 			t.setup.Responder.Joined(t.agent, m)
 		}
 	}

@@ -67,38 +67,49 @@ var ErrBadToken = errors.New("the turn that started this script has ended, and i
 // OwnersRun returns the agent of the running turn that a token belongs to, if
 // that turn is the owner's.
 func (d *Dispatcher) OwnersRun(token string) (agent string, err error) {
-	found, ok := d.runs.Load(token)
-	if !ok {
-		return "", ErrBadToken
+	v, err := d.voiceOf(token)
+	if err != nil {
+		return "", err
 	}
-	m := found.(*voice).turn.Message
-	if !m.Sender.Owner {
+	if !v.turn.Message.Sender.Owner {
 		return "", errors.New("that is for the owner only")
 	}
-	return m.Agent, nil
+	return v.turn.Message.Agent, nil
+}
+
+func (d *Dispatcher) voiceOf(token string) (*voice, error) {
+	found, ok := d.runs.Load(token)
+	if !ok {
+		return nil, ErrBadToken
+	}
+	return found.(*voice), nil
 }
 
 // DeliverForRun is Deliver for a script, whose token is good for one chat while
 // its turn runs. letter is asked for only once the token has passed.
 func (d *Dispatcher) DeliverForRun(ctx context.Context, token string, to Destination, letter func(chat.Address) (mailbox.Letter, error)) (mailbox.Delivery, error) {
-	found, ok := d.runs.Load(token)
-	if !ok {
-		return mailbox.Delivery{}, ErrBadToken
+	v, err := d.voiceOf(token)
+	if err != nil {
+		return mailbox.Delivery{}, err
 	}
-	v := found.(*voice)
 	address, err := v.address(to)
-	if own := v.Address(); !v.turn.Message.From.Remote() && v.turn.Message.Sender.Owner { // it has no chat, and may name any
-		if err != nil {
-			return mailbox.Delivery{}, err
-		}
-	} else if err != nil || !sameChat(address, own) {
-		return mailbox.Delivery{}, errors.Join(err, fmt.Errorf("a script that a turn started can send only to that turn's chat, %s", own))
+	if own := v.Address(); heldToItsChat(v.turn.Message) && (err != nil || !sameChat(address, own)) {
+		err = errors.Join(err, fmt.Errorf("a script that a turn started can send only to that turn's chat, %s", own))
+	}
+	if err != nil {
+		return mailbox.Delivery{}, err
 	}
 	l, err := letter(address)
 	if err != nil {
 		return mailbox.Delivery{}, err
 	}
 	return v.deliver(ctx, l)
+}
+
+// heldToItsChat reports whether a turn's scripts may send nowhere else. Only an
+// owner's turn that began in no chat may name any.
+func heldToItsChat(m chat.Message) bool {
+	return !m.Sender.Owner || m.From.Remote() || m.Spawn != nil && m.Chat().Remote()
 }
 
 // MessageTool returns the tool with which an agent writes to a chat.

@@ -35,7 +35,8 @@ func (t *turn) converseInChannel(ctx context.Context) (reply chat.Reply, err err
 		if err := t.overhear(ctx); err != nil {
 			return reply, err
 		}
-		if notices = t.fetchFiles(ctx); ctx.Err() != nil {
+		notices = t.fetchFiles(ctx)
+		if ctx.Err() != nil {
 			return reply, context.Cause(ctx)
 		}
 	}
@@ -82,7 +83,8 @@ func (t *turn) overhear(ctx context.Context) error {
 		}
 		lines = append(lines, line)
 	}
-	if slices.Reverse(lines); lines != nil {
+	slices.Reverse(lines)
+	if lines != nil {
 		t.Background = "Said in the group meanwhile, not to you:\n" + tool.Outside(strings.Join(lines, "\n")) + "\n\n"
 	}
 	t.Session.Heard = t.ID
@@ -131,7 +133,7 @@ func (t *turn) encloseUploads() error {
 
 func (t *turn) enclose(file chat.Attachment, data []byte) {
 	t.Enclosures += fmt.Sprintf("\n[Attached: %s, %d bytes, saved as %s]", file.MIME, len(data), file.Path)
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, file.MIME) && len(data) <= media.MaxImageBytes {
+	if media.IsImage(file.MIME) && len(data) <= media.MaxImageBytes {
 		t.Message.Images = append(t.Message.Images, file)
 	} else if strings.HasPrefix(http.DetectContentType(data), "text/") {
 		content := text.Clean(data)

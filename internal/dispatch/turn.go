@@ -63,7 +63,8 @@ func (d *Dispatcher) handle(ctx context.Context, claim *mailbox.Claim) {
 	reply, err := t.answer(ctx)
 	t.voice.close()
 	if t.presence != nil {
-		if claim.Draft = t.presence.End(); err == nil {
+		claim.Draft = t.presence.End()
+		if err == nil {
 			reply = t.dress(ctx, reply)
 		}
 	}
@@ -104,9 +105,10 @@ func (t *turn) answer(ctx context.Context) (reply chat.Reply, err error) {
 	if reply, done, err := t.byRule(ctx); done {
 		return reply, err
 	}
-	if name, args, isCommand := parseCommand(t.Message.Text); isCommand && t.Message.Report == "" {
+	if name, args, ok := parseCommand(t.Message.Text); ok && !t.Message.Internal() {
 		return t.command(ctx, name, args)
-	} else if t.setup.Councils.Awaits(ctx, t.Message) {
+	}
+	if t.setup.Councils.Awaits(ctx, t.Message) {
 		return t.hearCouncil(ctx, t.Message.Text, false)
 	}
 	if t.setup.Queue.Mode == "collect" && t.Session.Turn(t.ID) == nil {
@@ -125,7 +127,7 @@ func (t *turn) open(ctx context.Context) (err error) {
 		return err
 	}
 	t.Session.Agent = t.Message.Agent
-	if _, _, isCommand := parseCommand(t.Message.Text); !isCommand && t.Message.Job == nil {
+	if !t.Message.Internal() && !isCommand(t.Message.Text) {
 		t.Session.Language = cmp.Or(lang.Detect(t.Message.Text), t.Session.Language)
 	}
 	t.Language = cmp.Or(t.setup.Language, t.Session.Language)
@@ -197,9 +199,9 @@ func (t *turn) Steering() []chat.Message {
 // mayJoin lets in only what the same person said in the same place, since the
 // turn runs with its first sender's rights and answers there.
 func (t *turn) mayJoin(m chat.Message) bool {
-	_, _, isCommand := parseCommand(m.Text)
-	return !isCommand && m.Approved == nil && m.Job == nil && m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model && m.Post.Files == nil && m.Uploads == nil &&
-		!t.agent.IsTrigger(m)
+	alike := m.Sender == t.Message.Sender && m.From == t.Message.From && m.Model == t.Message.Model
+	onlyWords := m.Approved == nil && m.Job == nil && m.Post.Files == nil && m.Uploads == nil
+	return alike && onlyWords && !isCommand(m.Text) && !t.agent.IsTrigger(m)
 }
 
 // Emit implements agent.Journal.

@@ -28,6 +28,11 @@ const (
 // ErrNotImage refuses data in no format that models read.
 var ErrNotImage = errors.New("it is not a PNG, JPEG, GIF or WebP image")
 
+// IsImage reports whether a MIME type is one that models read as an image.
+func IsImage(mime string) bool {
+	return mime == "image/png" || mime == "image/jpeg" || mime == "image/gif" || mime == "image/webp"
+}
+
 // A Folder stores each file once, under the hash of its content.
 type Folder string
 
@@ -36,7 +41,7 @@ type Folder string
 func (f Folder) SaveImage(data []byte) (chat.Attachment, error) {
 	mime := http.DetectContentType(data)
 	switch {
-	case mime != "image/png" && mime != "image/jpeg" && mime != "image/gif" && mime != "image/webp":
+	case !IsImage(mime):
 		return chat.Attachment{}, ErrNotImage
 	case len(data) > MaxImageBytes:
 		return chat.Attachment{}, fmt.Errorf("the image has %d bytes; the limit is %d", len(data), MaxImageBytes)

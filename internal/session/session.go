@@ -34,6 +34,8 @@ type State struct {
 	Counted int `json:"counted,omitempty"`
 	// Heard is the inbox item up to which overheard messages have been shown.
 	Heard int64 `json:"heard,omitempty"`
+	// Exposed is the last turn that had read outside text when part of it was summarised.
+	Exposed int64 `json:"exposed,omitempty"`
 	// Skill is the one that the last turn used, for a follow-up to stay with.
 	Skill string `json:"skill,omitempty"`
 	// Noticed identifies the warnings that this session was last given.
@@ -67,7 +69,8 @@ func Load(ctx context.Context, db *store.DB, key string) (*Session, error) {
 	s := &Session{Key: key, Created: time.Now()}
 	found, err := store.Get(ctx, db, []any{&s.id, store.JSON{V: &s.State}, store.Millis{T: &s.Created}},
 		`SELECT id, state, created_at FROM sessions WHERE key = ? ORDER BY id DESC LIMIT 1`, key)
-	if s.next = s.Start; found && err == nil {
+	s.next = s.Start
+	if found && err == nil {
 		err = eachEntry(ctx, db, s.id, s.Start, s.add)
 	}
 	if err != nil {
@@ -155,7 +158,8 @@ func (s *Session) Save(tx *store.Tx) (committed func(), err error) {
 // detail is nil for plain text, which is most of a transcript and is then
 // loaded without parsing.
 func detail(e chat.Entry) any {
-	if e.Role, e.Text = "", ""; reflect.ValueOf(e).IsZero() {
+	e.Role, e.Text = "", ""
+	if reflect.ValueOf(e).IsZero() {
 		return nil
 	}
 	return store.JSON{V: e}
