@@ -9,7 +9,7 @@ import (
 	. "pinza/internal/model/modeltest"
 )
 
-const fiveMembers = `council: {members: ["lab/m-1", "lab/m-2", "lab/m-3", "lab/m-4", "lab/m-5"], chair: "lab/chair-1", timeoutSeconds: 6},
+const fiveMembers = `council: {members: ["lab/m-1", "lab/m-2", "lab/m-3", "lab/m-4", "lab/m-5"], chair: "lab/chair-1"},
 	tools: {web: {fetch: {ssrfPolicy: {allowedHostnames: ["127.0.0.1"]}}}}`
 
 func phaseOf(r Request) string {
@@ -41,7 +41,9 @@ func TestACouncilInEachModeAsksWaitsAndSurvivesAKill(t *testing.T) {
 			var killed atomic.Bool
 			h.model.Script(func(r Request) Reply {
 				switch phase := phaseOf(r); {
-				case r.Model == "m-5" && phase == "answer", phase == "review" && !killed.Load():
+				case r.Model == "m-5" && phase == "answer":
+					return Refuse(400, "no")
+				case phase == "review" && !killed.Load():
 					return Hang()
 				case phase == "answer" && len(r.Tools) > 0 && !r.AfterTool():
 					return Use("web_fetch", "url", page+"/opened").And("exec", "command", "touch ran")
@@ -64,7 +66,7 @@ func TestACouncilInEachModeAsksWaitsAndSurvivesAKill(t *testing.T) {
 			killed.Store(true)
 			h.gateway()
 			conclusion := h.await(ownerID, 2)[1].Text
-			has(t, conclusion, "Conclusion.", "Absent: lab/m-5 (no answer in 6s)", "chaired by lab/chair-1", "tokens")
+			has(t, conclusion, "Conclusion.", "Absent: lab/m-5 (bad_request)", "chaired by lab/chair-1", "tokens")
 			equal(t, fmt.Sprint(len(h.inPhase("doubts")), len(h.inPhase("answer"))), fmt.Sprint(5, answers))
 			has(t, string(h.inPhase("answer")[0].Body), "300 euros")
 
@@ -87,7 +89,7 @@ func TestACouncilInEachModeAsksWaitsAndSurvivesAKill(t *testing.T) {
 }
 
 func TestACouncilFromTheShellAndAsATool(t *testing.T) {
-	h := newHome(t, strings.Replace(fiveMembers, "timeoutSeconds: 6", "quorum: 4", 1))
+	h := newHome(t, fiveMembers, `council: {quorum: 4}`)
 	var down atomic.Bool
 	h.model.Script(func(r Request) Reply {
 		switch {
@@ -118,4 +120,23 @@ func TestACouncilFromTheShellAndAsATool(t *testing.T) {
 	has(t, h.fails(1, "council", "--mode", "duel", "x"), "the mode is one of")
 	has(t, h.say("/council Coffee?"), "What is the budget?")
 	has(t, h.say("/council cancel"), "cancelled")
+}
+
+func TestASubAgentsCouncilHasOnlyItsCallersTools(t *testing.T) {
+	h := newHome(t, fiveMembers, `agents: {entries: {main: {default: true, subagents: {allowAgents: ["helper"]}, tools: {deny: ["web_fetch"]}}, helper: {}}}`)
+	h.model.Script(func(r Request) Reply {
+		switch {
+		case r.Model != "mock":
+			return memberSays(r)
+		case isTask(r):
+			return Use("council", "question", "Tea?", "mode", "research")
+		case r.AfterTool():
+			return Say(r.Last())
+		}
+		return Use("sessions_spawn", "agentId", "helper", "task", "ask", "wait", true)
+	})
+	has(t, h.say("go"), "my synthesis")
+	for _, r := range h.requestsOf(func(r Request) bool { return r.Has("Research it") }) {
+		equal(t, strings.Join(r.ToolNames(), " "), "web_search")
+	}
 }

@@ -126,3 +126,47 @@ func TestOneCommandSetsUpATeam(t *testing.T) {
 	has(t, task.Model+task.System(), "cheap", "Edited.")
 	equal(t, strings.Join(task.ToolNames(), " "), "web_fetch web_search")
 }
+
+func TestASpecialistsCopyDoesNotRegainItsRights(t *testing.T) {
+	address, hits := countingServer(t)
+	h := newHome(t, `agents: {entries: {
+		main: {default: true, subagents: {allowAgents: ["helper"]}, tools: {exec: {mode: "allowlist", safeBins: ["echo", "id"]}}},
+		helper: {tools: {exec: {mode: "allowlist", safeBins: ["echo", "pwd"]}, web: {fetch: {ssrfPolicy: {allowedHostnames: ["127.0.0.1"]}}}}}}}`)
+	h.model.Then(Use("sessions_spawn", "agentId", "helper", "task", "outer", "wait", true), Use("sessions_spawn", "task", "inner"),
+		Use("exec", "command", "pwd").And("exec", "command", "id").And("web_fetch", "url", address).And("exec", "command", "echo both"), Say("done"))
+	equal(t, h.say("go"), "done")
+	inner := h.model.Requests()[3]
+	equal(t, strings.Count(string(inner.Body), "exec is not allowed"), 2)
+	equal(t, inner.Last(), "both")
+	equal(t, hits.Load(), 0)
+}
+
+func TestASubAgentsScriptSendsOnlyToTheChatThatAsked(t *testing.T) {
+	h := newChatHome(t, "")
+	h.model.Then(Use("sessions_spawn", "task", "send", "wait", true),
+		Use("exec", "command", "pinza message send -m here; pinza message send -t 5 -m elsewhere", "yieldMs", 100_000), Say("done"))
+	h.gateway()
+	h.ends(letter{From: ownerID, Text: "go"}, "answered", "")
+	has(t, h.requestsOf(isTask)[1].Last(), "only to that turn's chat")
+	equal(t, h.transcriptOf(0), "here|done")
+}
+
+func TestNoRuleAnswersASubAgentsReport(t *testing.T) {
+	h := newChatHome(t, `groups: {"-1001": {}}`, `messages: {queue: {mode: "followup"}}`)
+	h.write(ruleFile, `{respectRequireMention: true, topics: {all: {thread_ids: [1], keywords: ["found"], responseTemplate: "By rule."}}}`)
+	h.model.Script(func(r Request) Reply {
+		switch {
+		case isTask(r):
+			return Say("found it")
+		case strings.Contains(r.Last(), "Your sub-agent"):
+			return Say("passed on")
+		case r.AfterTool():
+			return Say("under way")
+		}
+		return Use("sessions_spawn", "task", "look")
+	})
+	h.gateway()
+	h.bot.Write(letter{From: ownerID, Chat: groupID, Text: "@pinza_bot go"})
+	h.await(groupID, 2)
+	equal(t, h.transcriptOf(groupID), "under way|passed on")
+}

@@ -145,24 +145,20 @@ func (h *Hall) Run(ctx context.Context, s Sitting, req Request) (*Record, error)
 	if err != nil {
 		return nil, err
 	}
-	over := make(chan struct{})
-	for other, busy := h.sitting.LoadOrStore(r.ID, over); busy; other, busy = h.sitting.LoadOrStore(r.ID, over) {
-		select {
-		case <-other.(chan struct{}):
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
+	leave, err := h.enter(ctx, r.ID)
+	if err != nil {
+		return nil, err
 	}
-	defer close(over)
-	defer h.sitting.Delete(r.ID)
+	defer leave()
 	if r, err = h.Get(ctx, r.ID); err != nil || r.Status == Done || r.Status == Waiting && (req.ID == "" || r.Turn == req.Turn) {
 		return r, err
 	}
 	if r.Status == Waiting {
-		r.Context, r.Clarified, r.Asked, r.Questions = strings.TrimSpace(req.Answer), true, r.Questions, nil
+		r.Context = strings.TrimSpace(req.Answer)
+		r.closeQuestions()
 	}
-	for i := range r.Seats {
-		if r.Status == Failed {
+	if r.Status == Failed {
+		for i := range r.Seats {
 			r.Seats[i].Absent = "" // they get another chance
 		}
 	}
@@ -176,6 +172,31 @@ func (h *Hall) Run(ctx context.Context, s Sitting, req Request) (*Record, error)
 	}
 	m.account(context.WithoutCancel(ctx))
 	return r, cmp.Or(context.Cause(ctx), errors.Join(err, h.save(r)))
+}
+
+// enter waits until nobody else is running a council.
+func (h *Hall) enter(ctx context.Context, id string) (leave func(), err error) {
+	over := make(chan struct{})
+	for {
+		other, busy := h.sitting.LoadOrStore(id, over)
+		if !busy {
+			return func() {
+				h.sitting.Delete(id)
+				close(over)
+			}, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// closeQuestions ends Phase 0.
+func (r *Record) closeQuestions() {
+	r.Clarified = true
+	r.Asked, r.Questions = r.Questions, nil
 }
 
 // open finds the council that a request is about, or makes it.
@@ -195,8 +216,11 @@ func (h *Hall) open(ctx context.Context, s Sitting, req Request) (*Record, error
 	// The same question again picks up what was interrupted.
 	found, err := h.read(ctx, `turn = ? OR status = 'running' AND session = ? AND created_at > ? AND record ->> 'question' = ? AND record ->> 'mode' = ? ORDER BY rowid DESC LIMIT 1`,
 		req.Turn, req.Session, time.Now().Add(-24*time.Hour).UnixMilli(), req.Question, req.Mode)
-	if err != nil || len(found) > 0 {
-		return append(found, nil)[0], err
+	if err != nil {
+		return nil, err
+	}
+	if len(found) > 0 {
+		return found[0], nil
 	}
 	r := &Record{ID: strings.ToLower(rand.Text()[:6]), Status: Running, Question: req.Question, Mode: req.Mode, Agent: s.Agent.ID, Created: time.Now(),
 		NoQuestions: req.NoQuestions, Chair: cmp.Or(s.Chair, s.Members[0]), Absent: []string{}, Session: req.Session, Turn: req.Turn}
@@ -219,7 +243,8 @@ func (m *meeting) account(ctx context.Context) {
 	m.Calls, m.Usage, m.CostUSD = 0, chat.Usage{}, new(0.0)
 	for _, t := range totals {
 		m.Calls += t.Calls
-		if m.Usage.Add(t.Usage); t.CostUSD == nil && t.Input+t.Output > 0 {
+		m.Usage.Add(t.Usage)
+		if t.CostUSD == nil && t.Input+t.Output > 0 {
 			m.CostUSD = nil
 		} else if t.CostUSD != nil && m.CostUSD != nil {
 			*m.CostUSD += *t.CostUSD

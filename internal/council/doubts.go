@@ -22,17 +22,17 @@ type point struct {
 func mergeDoubts(seats []Seat) (questions, assumptions []string) {
 	var asked, assumed []*point
 	for _, seat := range seats {
-		ranks := map[bool]int{}
+		var nthAsked, nthAssumed int
 		for line := range strings.Lines(seat.Doubts) {
 			line = strings.TrimSpace(strings.ReplaceAll(line, "**", ""))
 			item := strings.TrimSpace(strings.TrimLeft(line, "-*•0123456789.)、 "))
-			switch question := strings.ContainsAny(item, "?？"); {
-			case question:
-				ranks[question]++
-				asked = raise(asked, item, ranks[question])
+			switch {
+			case strings.ContainsAny(item, "?？"):
+				nthAsked++
+				asked = raise(asked, item, nthAsked)
 			case item != line && item != "" && !strings.HasSuffix(item, ":"):
-				ranks[question]++
-				assumed = raise(assumed, item, ranks[question])
+				nthAssumed++
+				assumed = raise(assumed, item, nthAssumed)
 			}
 		}
 	}

@@ -56,7 +56,7 @@ func (m *meeting) hold(ctx context.Context) error {
 			m.Status = Waiting
 			return nil
 		}
-		m.Clarified, m.Asked, m.Questions = true, m.Questions, nil
+		m.closeQuestions()
 	}
 	if err := m.quorate(ctx, phase{answering, func(s *Seat) *string { return &s.Answer }, m.answerPrompt, m.Mode == Research}); err != nil {
 		return err
@@ -97,7 +97,8 @@ func (m *meeting) poll(ctx context.Context, p phase) (present int, err error) {
 			})
 			m.mu.Lock()
 			defer m.mu.Unlock()
-			if *p.part(&m.Seats[i]) = said; failure != nil && ctx.Err() == nil {
+			*p.part(&m.Seats[i]) = said
+			if failure != nil && ctx.Err() == nil {
 				m.Seats[i].Absent = failure.Error()
 			}
 			err = errors.Join(err, m.hall.save(m.Record))

@@ -28,7 +28,8 @@ func (m *meeting) equip(e *agent.Errand) {
 			web = append(web, spec.Name)
 		}
 	}
-	if caller.Tools = strings.Join(web, ","); web == nil {
+	caller.Tools = strings.Join(web, ",")
+	if web == nil {
 		return
 	}
 	scope := &tool.Scope{Session: m.tag().Session, Caller: caller, Workspace: a.Files.Dir, Skills: a.Skills.Catalog().Only([]string{})}

@@ -28,10 +28,13 @@ func (h *Hall) read(ctx context.Context, where string, args ...any) ([]*Record, 
 // Get returns one council.
 func (h *Hall) Get(ctx context.Context, id string) (*Record, error) {
 	found, err := h.read(ctx, `id = ?`, id)
-	if err == nil && len(found) == 0 {
-		err = fmt.Errorf("there is no council %q; `pinza council list` lists them", id)
+	if err != nil {
+		return nil, err
 	}
-	return append(found, nil)[0], err
+	if len(found) == 0 {
+		return nil, fmt.Errorf("there is no council %q; `pinza council list` lists them", id)
+	}
+	return found[0], nil
 }
 
 // List returns a page of councils, the newest first, without what their members said.

@@ -78,9 +78,12 @@ type active struct {
 	taker chan Run
 }
 
+// lock takes c.mu, and makes a zero Crew ready.
 func (c *Crew) lock() {
-	if c.mu.Lock(); c.active == nil {
-		c.active, c.working, c.changed.L = map[string]*active{}, map[int]int{}, &c.mu
+	c.mu.Lock()
+	if c.active == nil {
+		c.active, c.working = map[string]*active{}, map[int]int{}
+		c.changed.L = &c.mu
 	}
 }
 
@@ -136,7 +139,8 @@ func (c *Crew) see(a *active) error {
 	if errors.Is(err, chat.ErrShutdown) {
 		return err
 	}
-	switch r.Status, r.Result = Done, cmp.Or(reply.Text, "(It said nothing.)"); {
+	r.Status, r.Result = Done, cmp.Or(reply.Text, "(It said nothing.)")
+	switch {
 	case err != nil:
 		r.Status, r.Result = Failed, err.Error()
 	case reply.Outcome == chat.Stopped:
@@ -222,7 +226,9 @@ func (c *Crew) Stop(session, id string) (stopped int) {
 	c.lock()
 	for _, a := range c.childrenOf(session) {
 		if id == All || a.ID == id {
-			if a.stopped, stopped = true, stopped+1; a.started {
+			a.stopped = true
+			stopped++
+			if a.started {
 				halting.Go(func() { c.Halt(a.Session) })
 			}
 		}

@@ -88,9 +88,11 @@ func (l Lead) plan(scope *tool.Scope, a spawnArgs) (r Run, err error) {
 		Wary: stance.Wary, Keep: stance.Keep, NoShell: above.NoShell || open != nil && open.Foreign}
 	r = Run{ID: strings.ToLower(rand.Text()[:8]), Label: text.Line(cmp.Or(a.Label, a.Task), 60), Agent: strings.ToLower(cmp.Or(a.AgentID, l.Agent)),
 		Parent: m.Session, Status: Running, Started: time.Now()}
-	job := &chat.Job{Name: r.Label, To: m.Chat(), Think: cmp.Or(a.Thinking, l.Think), Timeout: cmp.Or(config.Seconds(max(a.RunTimeoutSeconds, 0)), l.Timeout, 1800).Duration()}
+	timeout := cmp.Or(config.Seconds(max(a.RunTimeoutSeconds, 0)), l.Timeout, 1800)
+	job := &chat.Job{Name: r.Label, To: m.Chat(), Think: cmp.Or(a.Thinking, l.Think), Timeout: timeout.Duration()}
 	if a.Runtime == "acp" {
-		r.Agent, job.Call = l.Agent, new(chat.NewCall(l.CodingTool, map[string]string{"agent": a.AgentID, "task": a.Task}))
+		r.Agent = l.Agent
+		job.Call = new(chat.NewCall(l.CodingTool, map[string]string{"agent": a.AgentID, "task": a.Task}))
 	} else if r.Agent == l.Agent {
 		a.Model = cmp.Or(a.Model, l.Model)
 	}

@@ -40,10 +40,10 @@ func (l Lead) Tools() []*tool.Tool {
 // others read along, that is only its own sub-agents'.
 func (l Lead) visible(ctx context.Context, scope *tool.Scope, name string) (string, error) {
 	runs, err := l.List(ctx, scope.Session)
-	if i := slices.IndexFunc(runs, func(r Run) bool { return r.ID == name || r.Session == name || r.Label == name }); i >= 0 || err != nil {
-		if err != nil {
-			return "", err
-		}
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(runs, func(r Run) bool { return r.ID == name || r.Session == name || r.Label == name }); i >= 0 {
 		return runs[i].Session, nil
 	}
 	key := session.Key(l.Agent, name)

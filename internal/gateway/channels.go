@@ -78,11 +78,11 @@ func decodeAccounts[T any, P interface {
 		}
 		err = errors.Join(err, doc.Decode(m.Value, key, &own))
 		c := P(&own).common()
-		if _, open := P(&own).connection(&Gateway{}, id, doc); isOff(block.Enabled) || isOff(c.Enabled) {
-			continue
-		} else if open != nil {
+		switch _, open := P(&own).connection(&Gateway{}, id, doc); {
+		case isOff(block.Enabled) || isOff(c.Enabled):
+		case open != nil:
 			accounts = append(accounts, account{access.Account{Address: chat.Address{Channel: name, Account: id}, Policy: c.Policy}, P(&own)})
-		} else if n != nil {
+		case n != nil:
 			doc.Warnf(cmp.Or(m.Value, n), "%s has no credentials, so it is not started", strings.TrimSuffix(key, ".accounts.default"))
 		}
 	}

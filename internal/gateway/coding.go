@@ -38,12 +38,14 @@ func (g *Gateway) runCodingAgent(ctx context.Context, task acp.Task, agentID str
 		}
 		r, err := desk.Put(approval.Request{Agent: agentID, From: name, Shown: action, Reason: codingAsks.In(live.Language, name), Always: []string{rule}},
 			cmp.Or(live.settings.Tools.Exec.ApprovalTimeout, 1800).Duration())
-		if watched := in.Channel == chat.Terminal && task.Emit != nil; err == nil && watched {
+		switch {
+		case err != nil:
+		case in.Channel == chat.Terminal && task.Emit != nil:
 			words, _ := r.Question(live.Language, r.Expires.Format("15:04"), false)
 			task.Emit(chat.Event{Kind: chat.ApprovalEvent, Tool: r.ID, Text: words})
-		} else if err == nil && in.Remote() {
+		case in.Remote():
 			err = g.dispatcher.PutToOwner(r, in)
-		} else if err == nil {
+		default:
 			err = g.dispatcher.PutToOwner(r, g.ownerAddress())
 		}
 		if err != nil {
@@ -76,11 +78,8 @@ func (g *Gateway) codingTool(s *settings, as agentSettings) *tool.Tool {
 			if (scope.Stance().Wary || elsewhere) && !scope.Approves(need) {
 				return need.Result()
 			}
-			m := scope.Turn.Asked()
-			if !m.Sender.Owner {
-				m = chat.Message{From: chat.Address{Channel: chat.Cron}}
-			}
-			answer, err := g.runCodingAgent(ctx, acp.Task{Agent: name, Prompt: a.Task, Dir: dir, Emit: scope.Turn.Emit}, as.id, askIn(m))
+			task := acp.Task{Agent: name, Prompt: a.Task, Dir: dir, Emit: scope.Turn.Emit}
+			answer, err := g.runCodingAgent(ctx, task, as.id, askIn(scope.Turn.Asked()))
 			if err != nil {
 				return tool.Errorf("%v.", err)
 			}
@@ -93,8 +92,12 @@ var codingElsewhere = lang.Phrase{
 	EN: "it starts a coding agent outside the workspace", ES: "inicia un agente de código fuera del espacio de trabajo", ZH: "要在工作区之外启动编程智能体",
 }
 
-// askIn returns the chat in which a turn's questions are seen.
+// askIn returns the chat in which the owner sees a turn's questions. For
+// anyone else's turn that is none.
 func askIn(m chat.Message) chat.Address {
+	if !m.Sender.Owner {
+		return chat.Address{Channel: chat.Cron}
+	}
 	if to := m.Chat(); to.Remote() {
 		return to
 	}

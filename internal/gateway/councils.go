@@ -166,7 +166,7 @@ func (c inChat) run(ctx context.Context, a *agent.Agent, m chat.Message, languag
 	return reply, nil
 }
 
-func (c inChat) tool(agentOf func() *agent.Agent) *tool.Tool {
+func (c inChat) tool(agentFor func(chat.Message) (*agent.Agent, error)) *tool.Tool {
 	return &tool.Tool{
 		Name: "council", Group: "sessions", Rare: true,
 		Description: "Put a hard question to a council of several models, for a decision, research or a brainstorm. Slow and costly: only when the user asks.",
@@ -177,8 +177,12 @@ func (c inChat) tool(agentOf func() *agent.Agent) *tool.Tool {
 			NoQuestions    bool
 		}) tool.Result {
 			m := scope.Turn.Asked()
+			convener, err := agentFor(m)
+			if err != nil {
+				return tool.Errorf("%v.", err)
+			}
 			m.ID += " " + text.Head(a.Question, 100) // a turn may hold several
-			reply, err := c.run(ctx, agentOf(), m, lang.Detect(a.Question), scope.Turn.Emit,
+			reply, err := c.run(ctx, convener, m, lang.Detect(a.Question), scope.Turn.Emit,
 				council.Request{Question: a.Question, Mode: a.Mode, NoQuestions: a.NoQuestions || m.Job != nil || !m.Sender.Owner})
 			if err != nil {
 				return tool.Errorf("%v", err)

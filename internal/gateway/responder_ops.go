@@ -179,13 +179,15 @@ func (in given) is(item mailbox.Item) bool {
 
 func (g *Gateway) answerGiven(ctx context.Context, in given, report RulesReport) (RulesReport, error) {
 	d, reply, save, err := g.judge(ctx, in.agent, in.Message)
-	if report.Decision = d; err != nil {
+	report.Decision = d
+	if err != nil {
 		return report, err
 	} else if !d.Respond {
 		return report, g.db.Write(save)
 	}
 	delivery, err := g.courier.Deliver(ctx, mailbox.Letter{To: in.From, Text: reply.Text, Plain: true}, save)
-	if report.Delivery = delivery.State; delivery.State == mailbox.Failed {
+	report.Delivery = delivery.State
+	if delivery.State == mailbox.Failed {
 		return report, fmt.Errorf("the reply could not be delivered: %s", delivery.Reason)
 	} else if delivery.State == mailbox.Pending {
 		report.Warnings = append(slices.Clip(report.Warnings), "the reply waits in the outbox: "+delivery.Reason)
@@ -234,7 +236,8 @@ func (g *Gateway) catchUp(ctx context.Context, a *agent.Agent, report *CatchUp) 
 			continue
 		}
 		d, reply, save, err := g.judge(ctx, a, m)
-		if reply.Outcome = cmp.Or(reply.Outcome, chat.Ignored); err == nil {
+		reply.Outcome = cmp.Or(reply.Outcome, chat.Ignored)
+		if err == nil {
 			err = inbox.Complete(&item, nil, reply, save)
 		}
 		if err != nil {

@@ -16,6 +16,7 @@ import (
 	"pinza/internal/sandbox"
 	"pinza/internal/tool"
 	"pinza/internal/tool/mcp"
+	"pinza/internal/tool/shell"
 )
 
 // delegationTools returns the tools with which an agent has others work.
@@ -26,14 +27,25 @@ func (g *Gateway) delegationTools(s *settings, as agentSettings) []*tool.Tool {
 	}
 	tools := append(lead.Tools(), g.codingTool(s, as), g.buildTool(as))
 	if len(s.Council.Members) > 0 {
-		tools = append(tools, inChat{&g.councils, s.Council}.tool(func() *agent.Agent { return g.live.Load().Agents[as.id] }))
+		tools = append(tools, inChat{&g.councils, s.Council}.tool(g.agentFor))
 	}
 	return tools
 }
 
+// agentFor returns the agent that answers a message, within its callers' limits if it has any.
+func (g *Gateway) agentFor(m chat.Message) (*agent.Agent, error) {
+	live := g.live.Load()
+	a, err := live.Agent(m.Agent)
+	if err != nil || m.Spawn == nil {
+		return a, err
+	}
+	return g.specialist(live, a, m.Spawn)
+}
+
 func (g *Gateway) openCrew() {
 	g.councils.DB = g.db
-	g.crew.DB, g.crew.Log, g.crew.Submit, g.crew.Halt = g.db, g.log, g.dispatcher.Submit, g.dispatcher.Halt
+	g.crew.DB, g.crew.Log = g.db, g.log
+	g.crew.Submit, g.crew.Halt = g.dispatcher.Submit, g.dispatcher.Halt
 	g.crew.Limit = func() int { return cmp.Or(g.live.Load().settings.Agents.Defaults.Subagents.MaxConcurrent, 8) }
 }
 
@@ -43,50 +55,70 @@ func (g *Gateway) specialist(live *assembly, own *agent.Agent, spawn *chat.Spawn
 	s := live.settings
 	as := s.settingsOf(own.ID)
 	var limits []tool.Policy
-	for _, id := range spawn.Callers {
+	for _, id := range slices.Backward(spawn.Callers) { // the first caller has the last word
 		if !s.hasAgent(id) {
 			return nil, fmt.Errorf("the agent %s, which gave this task, no longer exists", id)
 		}
 		caller := s.settingsOf(id).Tools
-		as.Tools, limits = as.Tools.within(caller), append(limits, tool.Policy{s.Tools.Rules, caller.Rules})
+		as.Tools = as.Tools.within(caller)
+		limits = append(limits, tool.Policy{s.Tools.Rules, caller.Rules})
 	}
 	if spawn.NoShell {
 		limits = append(limits, tool.Policy{{Deny: []string{"group:runtime", "cron"}}})
 	}
 	a := *own
-	if a.Tools, a.Reach = g.toolBox(live, as, limits...), g.reach(s, as); a.Config.PromptMode != prompt.None {
+	a.Tools, a.Reach = g.toolBox(live, as, limits...), g.reach(s, as)
+	if a.Config.PromptMode != prompt.None {
 		a.Config.PromptMode = prompt.Minimal
 	}
 	return &a, nil
 }
 
-// within returns the stricter of each setting.
+// within returns the stricter of each setting. Where two cannot be compared, it is the caller's.
 func (t toolSettings) within(caller toolSettings) toolSettings {
-	common := func(a, b []string) []string {
-		return slices.DeleteFunc(slices.Clone(a), func(item string) bool { return !slices.Contains(b, item) })
-	}
-	on := func(setting *bool) bool { return setting == nil || *setting }
-	strictness := func(mode string) int { return slices.Index([]string{"auto", "ask", "allowlist", "deny"}, mode) }
-
-	t.Grant, t.AskBefore = common(t.Grant, caller.Grant), slices.Concat(t.AskBefore, caller.AskBefore)
-	if strictness(caller.Exec.Mode) >= 0 {
-		t.Exec.SafeBins, t.Exec.Allowlist = caller.Exec.SafeBins, caller.Exec.Allowlist
-	}
-	if strictness(caller.Exec.Mode) > strictness(t.Exec.Mode) {
-		t.Exec.Mode = caller.Exec.Mode
-	}
-	if own, theirs := t.Exec.Sandbox, caller.Exec.Sandbox; !theirs.Off() {
-		t.Exec.Sandbox = sandbox.Config{With: theirs.With, Network: new(on(own.Network) && on(theirs.Network)),
-			Read: common(own.Read, theirs.Read), Write: common(own.Write, theirs.Write), Env: common(own.Env, theirs.Env)}
-	}
-	if on(caller.FS.WorkspaceOnly) {
+	t.Grant = inBoth(t.Grant, caller.Grant)
+	t.AskBefore = slices.Concat(t.AskBefore, caller.AskBefore)
+	t.Exec = execWithin(t.Exec, caller.Exec)
+	if !isOff(caller.FS.WorkspaceOnly) {
 		t.FS.WorkspaceOnly = nil
-		t.FS.AllowRead, t.FS.AllowWrite = common(t.FS.AllowRead, slices.Concat(caller.FS.AllowRead, caller.FS.AllowWrite)), common(t.FS.AllowWrite, caller.FS.AllowWrite)
+		t.FS.AllowRead = inBoth(t.FS.AllowRead, slices.Concat(caller.FS.AllowRead, caller.FS.AllowWrite))
+		t.FS.AllowWrite = inBoth(t.FS.AllowWrite, caller.FS.AllowWrite)
 	}
-	t.Web.Fetch.Policy, t.Exec.PathPrepend, t.Exec.Host = caller.Web.Fetch.Policy, caller.Exec.PathPrepend, caller.Exec.Host
-	t.Web.Fetch.Enabled, t.Web.Search.Enabled = new(on(t.Web.Fetch.Enabled) && on(caller.Web.Fetch.Enabled)), new(on(t.Web.Search.Enabled) && on(caller.Web.Search.Enabled))
+	t.Web.Fetch.Policy = caller.Web.Fetch.Policy
+	t.Web.Fetch.Enabled = bothOn(t.Web.Fetch.Enabled, caller.Web.Fetch.Enabled)
+	t.Web.Search.Enabled = bothOn(t.Web.Search.Enabled, caller.Web.Search.Enabled)
 	return t
 }
+
+func execWithin(own, caller shell.Config) shell.Config {
+	modes := []string{"auto", "ask", "allowlist", "deny"} // those that keep to a list, the mildest first
+	ours, theirs := slices.Index(modes, own.Mode), slices.Index(modes, caller.Mode)
+	switch {
+	case theirs < 0:
+	case ours < 0:
+		own.SafeBins, own.Allowlist = caller.SafeBins, caller.Allowlist
+	default:
+		own.SafeBins, own.Allowlist = inBoth(own.SafeBins, caller.SafeBins), inBoth(own.Allowlist, caller.Allowlist)
+	}
+	if theirs > ours {
+		own.Mode = caller.Mode
+	}
+	if caller.Host == "sandbox" || caller.Host == "node" {
+		own.Host = caller.Host
+	}
+	own.PathPrepend = caller.PathPrepend
+	if a, b := own.Sandbox, caller.Sandbox; !b.Off() {
+		own.Sandbox = sandbox.Config{With: b.With, Network: bothOn(a.Network, b.Network),
+			Read: inBoth(a.Read, b.Read), Write: inBoth(a.Write, b.Write), Env: inBoth(a.Env, b.Env)}
+	}
+	return own
+}
+
+func inBoth[T comparable](a, b []T) []T {
+	return slices.DeleteFunc(slices.Clone(a), func(item T) bool { return !slices.Contains(b, item) })
+}
+
+func bothOn(a, b *bool) *bool { return new(!isOff(a) && !isOff(b)) }
 
 func (g *Gateway) mcpSource(s *settings) mcp.Source {
 	env := s.doc.Env.ForCommands()
@@ -115,9 +147,11 @@ func (g *Gateway) mcpCommands() pack.Set {
 			if err != nil {
 				each.Error, r.Failed = err.Error(), true
 			}
-			servers, r.Text = append(servers, each), r.Text+name+": "+pack.Plain(cmp.Or(each.Error, strings.Join(each.Tools, ", ")))+"\n"
+			servers = append(servers, each)
+			r.Text += name + ": " + pack.Plain(cmp.Or(each.Error, strings.Join(each.Tools, ", "))) + "\n"
 		}
-		r.Text, r.Data = cmp.Or(strings.TrimSpace(r.Text), "No server is set up under mcp.servers."), map[string][]server{"servers": servers}
+		r.Text = cmp.Or(strings.TrimSpace(r.Text), "No server is set up under mcp.servers.")
+		r.Data = map[string][]server{"servers": servers}
 		return r, nil
 	}}}
 }

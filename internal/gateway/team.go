@@ -37,7 +37,8 @@ func (g *Gateway) setUpTeam(_ context.Context, call *pack.Call) (pack.Result, er
 		}
 	}
 	e := teamEdit{state: g.state, root: live.settings.doc.Root}
-	own, cheap, grok := "agents.entries."+lead.ID, call.Flags["cheap"], cmp.Or(call.Flags["grok"], live.grokModel(live.settings.settingsOf(lead.ID)))
+	own, cheap := "agents.entries."+lead.ID, call.Flags["cheap"]
+	grok := cmp.Or(call.Flags["grok"], live.grokModel(live.settings.settingsOf(lead.ID)))
 	// With more agents, these two would otherwise change their meaning.
 	e.add(own+".workspace", quoted(homeRelative(g.state, lead.Files.Dir)))
 	if live.settings.Agents.Defaults.SystemAgent.AgentID == "" && lead.ID == live.Default {
@@ -75,7 +76,8 @@ func (g *Gateway) instructTeam(members, notes []string) (pack.Result, error) {
 			continue
 		}
 		files[s.ID] = filepath.Join(a.Files.Dir, "AGENTS.md")
-		if lines = append(lines, "- "+s.ID+": `"+files[s.ID]+"`"); !exists(files[s.ID]) {
+		lines = append(lines, "- "+s.ID+": `"+files[s.ID]+"`")
+		if !exists(files[s.ID]) {
 			if err := disk.Write(files[s.ID], []byte(s.Instructions), 0o644); err != nil {
 				return pack.Result{}, err
 			}

@@ -43,7 +43,7 @@ func (a *telegramAccount) connection(g *Gateway, id string, doc *config.Document
 	case c.Token.IsSet():
 	case c.TokenFile != "":
 		path := disk.Abs(filepath.Dir(doc.Path), c.TokenFile)
-		if !g.daemon {
+		if !g.daemon { // as when the configuration is read, which is when its files are noted
 			doc.Files.Add(path)
 		}
 		data, err := disk.Read(path, 4096)

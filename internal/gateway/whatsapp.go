@@ -42,7 +42,8 @@ func (g *Gateway) whatsappIDs(req LinkRequest) (ids []string, meant string) {
 	meant = strings.ToLower(req.Account)
 	for _, a := range g.current().settings.accounts {
 		if a.Address.Channel == "whatsapp" {
-			if ids = append(ids, a.Address.Account); a.Default && meant == "" {
+			ids = append(ids, a.Address.Account)
+			if a.Default && meant == "" {
 				meant = a.Address.Account
 			}
 		}
