@@ -88,6 +88,12 @@ func TestRandomKillsLoseNothingAndRepeatNothing(t *testing.T) {
 	var mu sync.Mutex
 	g := h.gateway()
 	current := func() *gateway { mu.Lock(); defer mu.Unlock(); return g }
+	restart := func() { // clients wait meanwhile, since another test may be given the old port
+		mu.Lock()
+		defer mu.Unlock()
+		g.kill()
+		g = h.gateway()
+	}
 
 	var clients sync.WaitGroup
 	for user := range users {
@@ -111,11 +117,7 @@ func TestRandomKillsLoseNothingAndRepeatNothing(t *testing.T) {
 			h.eventually("some progress is made", func() bool { return h.count("SELECT count(*) FROM inbox WHERE id <= ? AND outcome IS NULL", want) == 0 })
 		}
 		time.Sleep(time.Duration(random.IntN(30_000)) * time.Microsecond)
-		current().kill()
-		next := h.gateway()
-		mu.Lock()
-		g = next
-		mu.Unlock()
+		restart()
 	}
 	clients.Wait()
 

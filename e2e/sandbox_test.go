@@ -157,5 +157,5 @@ func TestWhatACommandLeavesBehindEndsWithStop(t *testing.T) {
 	h.eventually("it has started", func() bool { return h.read(workspace+"pid") != "" })
 	equal(t, h.alive(workspace+"pid"), true)
 	h.say("/stop")
-	equal(t, h.alive(workspace+"pid"), false)
+	h.eventually("it has ended", func() bool { return !h.alive(workspace + "pid") })
 }

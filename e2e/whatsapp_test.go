@@ -117,6 +117,7 @@ func TestWhatsAppLinksBesideAGatewayAndSurvivesACrashInMidSend(t *testing.T) {
 	equal(t, again.ID+again.Text(), first.ID+"ok")
 	equal(t, again.To, h.ana.LID)
 
+	h.eventually("its acknowledgement has arrived", func() bool { return h.count(`SELECT count(*) FROM outbox WHERE state = 'sent'`) == 1 })
 	h.whatsapp.Drop()
 	asked := h.ana.WriteInGroup(whatsapptest.Text("¡SOS!"))
 	rule := h.sent(3)

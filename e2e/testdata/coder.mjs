@@ -19,6 +19,7 @@ async function work({ params, client: peer }) {
     const { outcome } = await peer.request(client.session.requestPermission, { sessionId, toolCall: { toolCallId }, options });
     return outcome.optionId === "allow_once";
   };
+  const cancelled = new Promise((resolve) => (cancel = resolve));
   note(`pid ${process.pid} in [${readdirSync(".")}]: ${task}`);
   await say("Looking.");
   if (task.includes("crash")) {
@@ -26,7 +27,7 @@ async function work({ params, client: peer }) {
     process.exit(3);
   }
   if (task.includes("forever")) {
-    await new Promise((resolve) => (cancel = resolve));
+    await cancelled;
     note("cancelled");
     return { stopReason: "cancelled" };
   }

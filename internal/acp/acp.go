@@ -56,7 +56,8 @@ var ErrNoAgent = errors.New(`no coding agent is set up; add one with: pinza conf
 // Pick returns the name of an agent: the one asked for, the default, or the only one.
 func (c Config) Pick(name string) (string, error) {
 	names := c.Names()
-	switch name = cmp.Or(name, c.Default); {
+	name = cmp.Or(name, c.Default)
+	switch {
 	case len(names) == 0:
 		return "", ErrNoAgent
 	case name == "" && len(names) == 1:

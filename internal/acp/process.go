@@ -14,7 +14,7 @@ import (
 )
 
 // grace is how long an agent gets for each step of stopping by itself.
-const grace = 700 * time.Millisecond
+const grace = 2 * time.Second
 
 // A process is a running agent.
 type process struct {
@@ -28,7 +28,9 @@ type process struct {
 
 func (s *session) start(argv []string) (*process, error) {
 	p := &process{cmd: exec.Command(argv[0], argv[1:]...), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Stderr, p.cmd.SysProcAttr, p.cmd.WaitDelay = s.Dir, &p.complaint, &syscall.SysProcAttr{Setsid: true}, grace
+	p.cmd.Dir = s.Dir
+	p.cmd.Stderr, p.cmd.WaitDelay = &p.complaint, grace
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	for name, value := range s.Env {
 		p.cmd.Env = append(p.cmd.Env, name+"="+value)
 	}

@@ -117,14 +117,16 @@ func (s *session) throughAcpx() error {
 		_ = p.stdin.Close()
 	}()
 	lines, failure := bufio.NewScanner(p.stdout), errors.New("acpx gave no answer")
-	for lines.Buffer(nil, 16<<20); lines.Scan(); {
+	lines.Buffer(nil, 16<<20)
+	for lines.Scan() {
 		var message struct {
 			Method string
 			Params json.RawMessage
 			Result struct{ StopReason string }
 			Error  struct{ Message string }
 		}
-		switch _ = json.Unmarshal(lines.Bytes(), &message); { // other lines are its own remarks
+		_ = json.Unmarshal(lines.Bytes(), &message) // other lines are its own remarks
+		switch {
 		case message.Method == sdk.ClientMethodSessionUpdate:
 			s.update(message.Params)
 		case message.Result.StopReason != "":
