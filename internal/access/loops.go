@@ -21,7 +21,8 @@ type Loops struct {
 func (l *Loops) Allow(at chat.Address, fromBot bool) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if at.Account = ""; !fromBot {
+	at.Account = ""
+	if !fromBot {
 		delete(l.turns, at)
 		return true
 	}

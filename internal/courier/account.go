@@ -121,7 +121,8 @@ func (c *Courier) run(a *account) {
 	}
 	ctx, stop := context.WithCancel(c.ctx)
 	previous, stopped := a.stopped, make(chan struct{})
-	a.stop, a.stopped, a.health.State, a.health.Detail = stop, stopped, channel.Starting, ""
+	a.stop, a.stopped = stop, stopped
+	a.health.State, a.health.Detail = channel.Starting, ""
 	c.runners.Go(func() {
 		defer close(stopped)
 		if previous != nil {
@@ -192,7 +193,8 @@ func (a *account) Report(state channel.State, detail string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	was := a.health
-	if a.health.State, a.health.Detail = state, detail; state == channel.Up {
+	a.health.State, a.health.Detail = state, detail
+	if state == channel.Up {
 		a.health.Progress = time.Now()
 	}
 	switch {

@@ -59,7 +59,8 @@ func (c *Courier) queue(p *parcel) {
 	defer c.mu.Unlock()
 	l := c.line(p.To)
 	l.parcels = append(l.parcels, p)
-	if c.work(l); !l.working {
+	c.work(l)
+	if !l.working {
 		p.tell(mailbox.Pending, "its account is not running")
 	}
 }
@@ -139,7 +140,7 @@ func (c *Courier) deliver(p *parcel) bool {
 				return false
 			}
 			continue
-		case channel.IsPermanent(err), failuresWhileUp == maxFailures:
+		case channel.IsPermanent(err), err != nil && failuresWhileUp == maxFailures:
 			c.log.Error("a message could not be delivered", "to", p.To.String(), "error", err)
 			return c.record(p, mailbox.Failed, partReason(p, len(parts), err))
 		case err != nil:

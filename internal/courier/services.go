@@ -25,7 +25,9 @@ func (c *Courier) Download(ctx context.Context, from chat.Address, file chat.Rem
 	megabytes := cmp.Or(a.spec.Load().MaxMB, 20)
 	limit := int64(megabytes * (1 << 20))
 	for failures := 1; ; failures++ {
-		if err = channel.ErrTooBig; file.Size <= limit {
+		if file.Size > limit {
+			err = channel.ErrTooBig
+		} else {
 			data, err = ch.Download(ctx, file, limit)
 		}
 		switch {

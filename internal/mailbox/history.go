@@ -79,11 +79,13 @@ func parseEventID(id string) (n int64, isLetter bool) {
 
 func (in Inbox) spans(ctx context.Context, f EventFilter) (items, letters span, err error) {
 	items, letters = span{0, math.MaxInt64}, span{0, math.MaxInt64}
-	if n, isLetter := parseEventID(f.ID); isLetter {
-		return span{1, 0}, span{n, n}, nil
-	} else if f.ID != "" {
-		return span{n, n}, span{1, 0}, nil
-	} else if f.Before == nil {
+	none := span{1, 0}
+	switch n, isLetter := parseEventID(f.ID); {
+	case isLetter:
+		return none, span{n, n}, nil
+	case f.ID != "":
+		return span{n, n}, none, nil
+	case f.Before == nil:
 		return items, letters, nil
 	}
 	// Within one millisecond, items are listed before letters.
@@ -135,7 +137,8 @@ func scanItem(row store.Row, e *Event) error {
 	var joined int64
 	var trouble string
 	err := row.Scan(&e.ID, store.Millis{T: &e.Time}, store.JSON{V: &m}, &e.Outcome, &e.Reason, store.JSON{V: &reply}, &joined, &e.Delivery, &trouble)
-	e.Chat, e.Sender, e.MessageID, e.Agent, e.Text = m.From.String(), m.Sender.ID, m.Post.ID, m.Agent, text.Line(m.Text, 80)
+	e.Chat, e.Sender, e.Agent = m.From.String(), m.Sender.ID, m.Agent
+	e.MessageID, e.Text = m.Post.ID, text.Line(m.Text, 80)
 	switch {
 	case e.Outcome == Pending:
 		e.Reason = "waiting for its turn, or being answered"
@@ -157,7 +160,8 @@ func scanLetter(row store.Row, e *Event) error {
 	var to chat.Address
 	var trouble string
 	err := row.Scan(&e.ID, store.Millis{T: &e.Time}, &to.Channel, &to.Account, &to.Chat, &to.Thread, &e.Text, &e.Delivery, &trouble)
-	e.ID, e.Chat, e.Text, e.Outcome, e.Reason = SentPrefix+e.ID, to.String(), text.Line(e.Text, 80), e.Delivery, "sent on request"
+	e.ID, e.Chat, e.Text = SentPrefix+e.ID, to.String(), text.Line(e.Text, 80)
+	e.Outcome, e.Reason = e.Delivery, "sent on request"
 	e.delivered(trouble)
 	return err
 }
@@ -170,4 +174,13 @@ func (e *Event) delivered(trouble string) {
 	case Pending:
 		e.Outcome, e.Reason = Pending, "not delivered yet: "+cmp.Or(trouble, "it waits in the outbox")
 	}
+}
+
+// Since returns the items that came from a time on, oldest first, with the
+// replies of those that have ended. It reads no older row but one.
+func (in Inbox) Since(ctx context.Context, t time.Time) ([]Item, error) {
+	return store.All(ctx, in.DB, func(row store.Row, item *Item) error {
+		return row.Scan(&item.ID, &item.Lane, store.JSON{V: &item.Message}, store.JSON{V: &item.Reply})
+	}, `SELECT id, lane, message, reply FROM inbox
+		WHERE id > coalesce((SELECT id FROM inbox WHERE received_at < ? ORDER BY id DESC LIMIT 1), 0) ORDER BY id`, t.UnixMilli())
 }

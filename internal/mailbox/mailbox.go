@@ -113,7 +113,8 @@ func (m *Mailbox) Put(items ...Item) ([]*Ticket, error) {
 		close(t.stored)
 	}
 	for _, t := range tickets {
-		if <-t.stored; t.ended() && t.err != nil {
+		<-t.stored
+		if t.ended() && t.err != nil {
 			return nil, t.err
 		}
 	}
@@ -192,13 +193,15 @@ func (m *Mailbox) runNext(name string, l *lane) bool {
 		return false
 	}
 	t := l.waiting[0]
-	l.waiting, l.running, l.cancel = slices.Delete(l.waiting, 0, 1), t, cancel
+	l.waiting = slices.Delete(l.waiting, 0, 1)
+	l.running, l.cancel = t, cancel
 	if t.stopped {
 		cancel(ErrStopped)
 	}
 	m.mu.Unlock()
 
-	if <-t.stored; t.ended() {
+	<-t.stored
+	if t.ended() {
 		return true
 	}
 	claim := &Claim{mailbox: m, lane: l, ticket: t, err: chat.ErrShutdown}

@@ -52,8 +52,9 @@ type Delivery struct {
 	Reason string `json:"reason,omitempty"` // the last error
 }
 
-// enqueue sets the letter's ID, which is 0 if its key was taken.
-func enqueue(tx *store.Tx, l *Letter) (err error) {
+// Enqueue puts a letter in the outbox as part of another write, and sets its ID,
+// which is 0 if its key was taken. After the commit, give it to the courier.
+func Enqueue(tx *store.Tx, l *Letter) (err error) {
 	l.Time = time.Now()
 	l.ID, err = tx.Insert(`INSERT INTO outbox (inbox_id, key, channel, account, chat, thread, text, extras, created_at)
 		VALUES (nullif(?, 0), nullif(?, ''), ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
@@ -66,10 +67,11 @@ func enqueue(tx *store.Tx, l *Letter) (err error) {
 // taken it does neither, and returns what became of that letter.
 func (o Outbox) Put(l *Letter, also func(*store.Tx) error) (d Delivery, fresh bool, err error) {
 	err = o.DB.Write(func(tx *store.Tx) error {
-		if err := enqueue(tx, l); err != nil {
+		if err := Enqueue(tx, l); err != nil {
 			return err
 		}
-		if d, fresh = (Delivery{ID: l.ID, State: Pending}), l.ID != 0; !fresh {
+		d = Delivery{ID: l.ID, State: Pending}
+		if fresh = l.ID != 0; !fresh {
 			_, err := store.Get(context.Background(), tx, []any{&d.ID, &d.State, &d.Reason}, `SELECT id, state, reason FROM outbox WHERE key = ?`, l.Key)
 			return err
 		}
@@ -134,4 +136,10 @@ func (o Outbox) Count(ctx context.Context) (n int, err error) {
 		_, err = store.Get(ctx, o.DB, []any{&n}, `SELECT count(*) FROM outbox WHERE state = 'pending' AND channel != ?`, chat.HTTP)
 	}
 	return n, err
+}
+
+// Deliveries returns how far the letters have come whose keys start with prefix.
+func Deliveries(q store.Querier, prefix string) ([]Delivery, error) {
+	return store.All(context.Background(), q, func(row store.Row, d *Delivery) error { return row.Scan(&d.ID, &d.State, &d.Reason) },
+		`SELECT id, state, reason FROM outbox WHERE key >= ?1 AND key < ?1 || char(0x10ffff) ORDER BY id`, prefix)
 }

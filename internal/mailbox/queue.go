@@ -158,6 +158,6 @@ func finish(tx *store.Tx, head *Item, joined []int64, reply chat.Reply, letters 
 	}
 	letter := Letter{Answers: head.ID, To: head.Message.From, Text: reply.Text, Plain: reply.Plain,
 		Files: reply.Files, ReplyTo: head.Message.Original(), Draft: head.Draft, Buttons: reply.Buttons}
-	err := enqueue(tx, &letter)
+	err := Enqueue(tx, &letter)
 	return append(letters, letter), err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -31,7 +32,8 @@ func (t Text) Split(d Dialect, limit int) (parts []Part) {
 				room = max(Units(window[:n])*limit/size-1, minRoom)
 				continue
 			}
-			if rest = next; len(head) > 0 {
+			rest = next
+			if len(head) > 0 {
 				parts = append(parts, part)
 			}
 			break
@@ -55,9 +57,7 @@ func (c cursor) peek(room int) (window string, whole bool) {
 	for _, span := range c.spans {
 		s := span.Text[c.used:]
 		for i, r := range s {
-			if room--; r > 0xFFFF {
-				room--
-			}
+			room -= utf16.RuneLen(r)
 			if room < 0 {
 				return b.String() + s[:i], false
 			}

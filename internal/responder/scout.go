@@ -165,7 +165,8 @@ func (t *Topic) placesIn(group string) (places []chat.Address) {
 		places = append(places, place)
 	}
 	for _, thread := range t.Threads {
-		if place.Thread = string(thread); place.Channel != whatsApp && thread != general {
+		place.Thread = string(thread)
+		if place.Channel != whatsApp && thread != general {
 			places = append(places, place)
 		}
 	}

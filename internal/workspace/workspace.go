@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
@@ -112,4 +113,10 @@ func (w *Workspace) create() error {
 		}
 	}
 	return nil
+}
+
+// IsStarter reports whether a file is still as a new workspace got it.
+func IsStarter(name string, data []byte) bool {
+	given, err := starter.ReadFile("starter/" + name)
+	return err == nil && bytes.Equal(given, data)
 }

@@ -107,3 +107,11 @@ func (b *Bot) explain(ctx context.Context, err error) error {
 	}
 	return &channel.Error{Err: err, RetryAfter: channel.RetryAfter(err)}
 }
+
+// Check asks Telegram whether it knows the bot. It takes no update from whoever polls.
+func (b *Bot) Check(ctx context.Context) error {
+	if err := b.call(ctx, "getMe", struct{}{}, new(user)); err != nil {
+		return b.explain(ctx, err)
+	}
+	return nil
+}

@@ -71,7 +71,8 @@ func (b *Bot) Send(ctx context.Context, out channel.Outgoing) (string, error) {
 // persist makes a request with the text of out. It follows a group that has
 // become a supergroup, and falls back to plain text if the markup is rejected.
 func persist(r request, out channel.Outgoing, attempt func(request) error) error {
-	if r.Text, r.Buttons = out.Text, keyboardOf(out.Buttons); r.Text != "" {
+	r.Text, r.Buttons = out.Text, keyboardOf(out.Buttons)
+	if r.Text != "" {
 		r.ParseMode = "HTML"
 	}
 	err := attempt(r)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"go.mau.fi/whatsmeow/store"
@@ -89,7 +90,8 @@ func (d directory) isSelf(jid types.JID) bool {
 // person returns someone's phone number if it can be known, and else jid,
 // without a device. other is their other address, if the message gave one.
 func (d directory) person(ctx context.Context, jid, other types.JID) types.JID {
-	switch jid = jid.ToNonAD(); {
+	jid = jid.ToNonAD()
+	switch {
 	case d.isSelf(jid):
 		return d.phone
 	case jid.Server != types.HiddenUserServer:
@@ -116,4 +118,4 @@ func (d directory) lidOf(ctx context.Context, jid types.JID) types.JID {
 
 // mentionPattern finds "@" and the digits of an address. People and models
 // write a number there with its plus sign, and WhatsApp without.
-func mentionPattern() *regexp.Regexp { return regexp.MustCompile(`\B@\+?\d{7,20}\b`) }
+var mentionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\B@\+?\d{7,20}\b`) })

@@ -37,7 +37,8 @@ func (a *Account) Run(ctx context.Context, sink channel.Sink) error {
 	err := a.run(ctx, sink)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.down = ""; channel.IsPermanent(err) {
+	a.down = ""
+	if channel.IsPermanent(err) {
 		a.down = err.Error()
 	}
 	return err
@@ -56,7 +57,8 @@ func (a *Account) run(ctx context.Context, sink channel.Sink) error {
 	if !s.linked() {
 		return notLinked
 	}
-	switch err = a.listen(ctx, s, sink); {
+	err = a.listen(ctx, s, sink)
+	switch {
 	case errors.Is(err, errLoggedOut):
 		return channel.Permanent(errors.Join(fmt.Errorf("%w; link it again with `%s`", err, a.LoginCommand), s.forget(ctx)))
 	case errors.Is(err, errOutdated):

@@ -99,7 +99,8 @@ func (p *Person) deliver(envelope attrs, m *waE2E.Message) string {
 			ecc.NewDjbECPublicKey([32]byte(d.ESkeyVal)), [64]byte(d.ESkeySig), identity.NewKey(ecc.NewDjbECPublicKey([32]byte(d.EIdent))))
 	}
 	encrypted, _, err := p.crypto.EncryptMessageForDevice(s.t.Context(), encode(m), to, bundle, nil, nil)
-	if check(s.t, err); err != nil {
+	check(s.t, err)
+	if err != nil {
 		return id
 	}
 	envelope["id"], envelope["t"], envelope["notify"], envelope["type"] = id, time.Now().Unix(), p.name, "text"
@@ -141,7 +142,8 @@ func (s *Server) take(c *conn, n node) {
 	}
 	m, err := reader.read(n, to)
 	check(s.t, err)
-	if s.sent = append(s.sent, Sent{id, to, m}); !s.silent {
+	s.sent = append(s.sent, Sent{id, to, m})
+	if !s.silent {
 		c.send(ack)
 	}
 }
