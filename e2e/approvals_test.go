@@ -156,13 +156,13 @@ func TestOutsideTextStillCountsOnceItIsSummarised(t *testing.T) {
 func TestAnApprovalIsNotTakenForTheOwnersWords(t *testing.T) {
 	h := newHome(t, `tools: {askBefore: ["write"]}, messages: {queue: {mode: "interrupt"}}`)
 	h.gateway()
-	hold := make(chan struct{})
-	h.model.Then(Use("write", "path", "a", "content", "a"), Reply{Chunks: []string{"sin cortes"}, Hold: hold},
-		Use("write", "path", "b", "content", "b"), Say("resumen"))
+	h.model.Then(Use("write", "path", "a", "content", "a"))
 	var first struct{ Approval string }
 	h.json(&first, "agent", "-m", "Hola, ¿puedes guardar mis notas?")
 	has(t, h.runJob(h.addJob("--message", "/approve "+first.Approval, "--no-deliver")).Reason, "A job cannot")
 
+	hold := make(chan struct{})
+	h.model.Then(Reply{Chunks: []string{"sin cortes"}, Hold: hold}, Use("write", "path", "b", "content", "b"), Say("resumen"))
 	running := h.start("agent", "-m", "¿Y qué más tengo que hacer hoy?")
 	h.eventually("the model is called", func() bool { return len(h.model.Requests()) == 2 })
 	approving := h.start("approvals", "approve", first.Approval)

@@ -187,9 +187,10 @@ func (g *Gateway) answerGiven(ctx context.Context, in given, report RulesReport)
 	}
 	delivery, err := g.courier.Deliver(ctx, mailbox.Letter{To: in.From, Text: reply.Text, Plain: true}, save)
 	report.Delivery = delivery.State
-	if delivery.State == mailbox.Failed {
+	switch delivery.State {
+	case mailbox.Failed:
 		return report, fmt.Errorf("the reply could not be delivered: %s", delivery.Reason)
-	} else if delivery.State == mailbox.Pending {
+	case mailbox.Pending:
 		report.Warnings = append(slices.Clip(report.Warnings), "the reply waits in the outbox: "+delivery.Reason)
 	}
 	return report, err

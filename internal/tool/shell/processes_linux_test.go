@@ -7,6 +7,7 @@ import (
 	"pinza/internal/tool"
 )
 
+// Since Linux 6.12 a cell's thread may signal nobody outside it, which hides the fault.
 func TestACommandOutlivesTheLandlockCellsOfOthers(t *testing.T) {
 	free, confined := shellWith(t, sandbox.Config{Enabled: new(false)}), shellWith(t, sandbox.Config{With: sandbox.Landlock})
 	if !confined.Sandbox.Status().Confined {
