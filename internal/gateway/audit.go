@@ -11,7 +11,7 @@ func (g *Gateway) auditor(s *settings) audit.Auditor {
 	return audit.Auditor{
 		Record:    g.state.Path("audit.json"),
 		Own:       func() audit.Installation { return g.installation(s) },
-		Explainer: consultant{g: g, job: auditJob, named: s.Audit.Agent, usual: "security", tools: "read"},
+		Explainer: consultant{g: g, job: auditJob, named: s.Audit.Agent, usual: "security"},
 	}
 }
 

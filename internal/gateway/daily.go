@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"pinza/internal/agent"
@@ -50,7 +51,7 @@ func (g *Gateway) ideaScout(s *settings) scout.Scout {
 		Config:     s.Scout,
 		Record:     g.state.Path("scout.json"),
 		Client:     g.client,
-		Researcher: consultant{g: g, job: scoutJob, named: s.Scout.Agent, usual: "researcher", tools: "web_search,web_fetch"},
+		Researcher: consultant{g: g, job: scoutJob, named: s.Scout.Agent, usual: "researcher"},
 		Search: func(ctx context.Context, words string) (leads []scout.Lead, err error) {
 			hits, err := s.Tools.Web.Search.Find(ctx, s.doc.Env.Get, words)
 			for _, h := range hits {
@@ -61,8 +62,8 @@ func (g *Gateway) ideaScout(s *settings) scout.Scout {
 	}
 }
 
-// consultTimeout is less than a job's own, so that an audit has time to report without its explanation.
-const consultTimeout = 20 * time.Minute
+// consultTimeout leaves a job time to ask again, or to report without an answer.
+const consultTimeout = 10 * time.Minute
 
 // A consultant is an agent as it works for one of Pinza's own jobs. It implements pack.Specialist.
 type consultant struct {
@@ -70,7 +71,6 @@ type consultant struct {
 	job string
 	// The agent is the named one, or else the team's usual one, or else the default.
 	named, usual string
-	tools        string // the only ones that it may use, with commas
 }
 
 func (c consultant) agent() (*agent.Agent, error) {
@@ -90,16 +90,17 @@ func (c consultant) Window(ctx context.Context) (int, error) {
 }
 
 // Ask runs a sub-agent's turn: with the short prompt, and on the agent's own model and budget.
-func (c consultant) Ask(ctx context.Context, task string) (string, error) {
+func (c consultant) Ask(ctx context.Context, task string, tools ...string) (string, error) {
 	a, err := c.agent()
 	if err != nil {
 		return "", err
 	}
 	key := session.Key(a.ID, "subagent:"+c.job)
+	allowed := cmp.Or(strings.Join(tools, ","), "none") // an empty list would allow them all
 	ticket, err := c.g.Submit(chat.Message{
 		ID:      rand.Text(),
 		From:    chat.Address{Channel: chat.Cron, Chat: c.job},
-		Sender:  chat.Caller{ID: "owner", Owner: true, Job: c.job, Tools: c.tools},
+		Sender:  chat.Caller{ID: "owner", Owner: true, Job: c.job, Tools: allowed},
 		Text:    task,
 		Agent:   a.ID,
 		Session: key,
@@ -119,7 +120,7 @@ func (c consultant) Ask(ctx context.Context, task string) (string, error) {
 		}
 		return "", err
 	case reply.Approval != "":
-		return "", fmt.Errorf("the agent %s may not work unattended: its tools.askBefore names one of %s", a.ID, c.tools)
+		return "", fmt.Errorf("the agent %s may not work unattended: its tools.askBefore names one of %s", a.ID, allowed)
 	case reply.Outcome == chat.Answered, reply.Outcome == chat.Ignored:
 		return reply.Text, nil
 	}

@@ -85,12 +85,13 @@ type Worker interface {
 	Write(ctx context.Context, model, system, request string) (string, error)
 }
 
-// A Specialist is an agent that does a task for a command, as a sub-agent with few tools.
+// A Specialist is an agent that does a task for a command, as a sub-agent.
 type Specialist interface {
 	// Window returns how many tokens its model holds.
 	Window(ctx context.Context) (int, error)
-	// Ask returns its answer, which is empty if it has nothing to say.
-	Ask(ctx context.Context, task string) (string, error)
+	// Ask returns its answer, which is empty if it has nothing to say. Of its
+	// tools it may use only those that are named.
+	Ask(ctx context.Context, task string, tools ...string) (string, error)
 }
 
 // A Result is a command's whole answer.

@@ -89,7 +89,7 @@ func (a Auditor) Daily(ctx context.Context, l lang.Code, tell func(subject, text
 	}
 	if words := fresh.words(l); words != "" {
 		// The findings go out even if the model does not answer.
-		explained, _ := a.Explainer.Ask(ctx, fmt.Sprintf(explainTask, tool.Outside(words), cmp.Or(l.Name(), "English")))
+		explained, _ := a.Explainer.Ask(ctx, fmt.Sprintf(explainTask, tool.Outside(words), cmp.Or(l.Name(), "English")), "read")
 		message := news.In(l) + "\n\n" + words + "\n\n" + pack.Plain(text.Head(explained, 1500))
 		if err := tell(words, strings.TrimSpace(message)); err != nil {
 			return err

@@ -20,8 +20,10 @@ import (
 // The order comes after the items, where a small model still has it in mind.
 const task = `Scout for ideas that the owner of a personal AI agent could use. These items are new:
 %s
-Choose up to %d in which somebody does something useful with an agent%s. If you cannot tell from its summary, open the item first.
-Answer with one line for each: its number, a colon, and the idea in one sentence, in %s. If none is worth it, answer NONE.`
+List the items, %d at most, in which somebody does something useful with an AI agent or assistant%s. Leave out the rest; only if there is no such item, say NONE.
+Write one line for each: its number, a colon, its title, and the idea in one sentence, in %s.`
+
+const mayOpen = "\nIf a summary does not tell you enough, you may first open that item; open five at most."
 
 var errNoChoice = errors.New("the scout's answer names none of the items; give scout.agent a stronger model")
 
@@ -36,15 +38,24 @@ func (s Scout) choose(ctx context.Context, leads []Lead, language lang.Code) ([]
 	if s.Interests != "" {
 		interests = ", above all about " + s.Interests
 	}
-	answer, err := s.Researcher.Ask(ctx, fmt.Sprintf(task, tool.Outside(list), most, interests, cmp.Or(language.Name(), "English")))
+	order := fmt.Sprintf(task, tool.Outside(list), most, interests, cmp.Or(language.Name(), "English"))
+	ideas, err := s.ask(ctx, order+mayOpen, shown, "web_search", "web_fetch")
+	if err != nil && ctx.Err() == nil { // a small model can lose its way among the pages
+		ideas, err = s.ask(ctx, order, shown)
+	}
+	return ideas[:min(len(ideas), most)], err
+}
+
+func (s Scout) ask(ctx context.Context, order string, leads []Lead, tools ...string) ([]Lead, error) {
+	answer, err := s.Researcher.Ask(ctx, order, tools...)
 	if err != nil {
 		return nil, err
 	}
-	ideas := chosen(answer, shown)
+	ideas := chosen(answer, leads)
 	if len(ideas) == 0 && answer != "" && !slices.Contains(text.Words(answer), "none") {
 		return nil, errNoChoice
 	}
-	return ideas[:min(len(ideas), most)], nil
+	return ideas, nil
 }
 
 // numbered lists the leads that fit into so many tokens, and at least one.
@@ -66,11 +77,14 @@ var patterns = sync.OnceValue(func() (p struct{ number, link *regexp.Regexp }) {
 })
 
 // chosen returns the leads that an answer names, each with what its line says.
-// An address counts before a number, since small models number their lines anew.
+// An address or a title counts before a number, since small models number their lines anew.
 func chosen(answer string, leads []Lead) []Lead {
 	p, ideas := patterns(), []Lead{}
 	for line := range strings.Lines(answer) {
 		i := cited(line, leads)
+		if i < 0 {
+			i = quoted(line, leads)
+		}
 		if m := p.number.FindStringSubmatch(line); m != nil && i < 0 {
 			n, _ := strconv.Atoi(m[1])
 			i = n - 1
@@ -79,7 +93,11 @@ func chosen(answer string, leads []Lead) []Lead {
 			continue
 		}
 		idea := leads[i]
-		idea.Idea = cmp.Or(withoutLinks(p.number.ReplaceAllString(line, "")), withoutLinks(idea.Summary))
+		said := withoutLinks(p.number.ReplaceAllString(line, ""))
+		if _, after, found := strings.Cut(said, idea.Title); found && idea.Title != "" { // the link shows the title
+			said = strings.TrimLeft(after, `*"”.,:;–—- `)
+		}
+		idea.Idea = cmp.Or(said, withoutLinks(idea.Summary))
 		ideas = append(ideas, idea)
 	}
 	return ideas
@@ -94,6 +112,25 @@ func cited(line string, leads []Lead) int {
 		}
 	}
 	return -1
+}
+
+// quoted returns the index of the lead with most of whose title a line is written, or -1.
+func quoted(line string, leads []Lead) int {
+	words := text.Words(line)
+	best, most := -1, 2 // fewer than three words tell nothing
+	for i, l := range leads {
+		title := text.Words(l.Title)
+		shared := 0
+		for _, word := range title {
+			if slices.Contains(words, word) {
+				shared++
+			}
+		}
+		if shared > most && 3*shared >= 2*len(title) {
+			best, most = i, shared
+		}
+	}
+	return best
 }
 
 func withoutLinks(s string) string {
