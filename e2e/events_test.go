@@ -127,6 +127,14 @@ func TestEventsKeepTheirDataAndTheirCorrections(t *testing.T) {
 	equal(t, h.read(file), "{oops")
 }
 
+func TestAPackSaysWhenItsServicesAreSwitchedOff(t *testing.T) {
+	off := strings.Join([]string{"wttr", "openMeteo", "pokeapi", "pokedata", "locator", "limitless", "cityLeagues", ""}, ": {enabled: false},")
+	h := newHome(t, "services: {"+off+"}")
+	for _, command := range []string{"weather Lima", "pokemon random", "events report", "events fetch", "decks report", "decks fetch"} {
+		has(t, h.fails(1, strings.Fields(command)...), "switched off")
+	}
+}
+
 // nextYears moves a capture's dates ahead by 28 years, after which weekdays and clock changes repeat.
 func nextYears(capture string) string {
 	return regexp.MustCompile(`"2026-(\d\d-\d\d)`).ReplaceAllString(capture, `"2054-$1`)

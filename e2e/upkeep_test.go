@@ -128,14 +128,16 @@ func TestDoctor(t *testing.T) {
 	}
 	has(t, examine(0), "ok config", "ok models lab", "ok channels telegram", "ok skills", " sandbox ", "ok database", "ok clock", "warning permissions")
 	has(t, examine(0, "--fix"), "fixed permissions")
-	lacks(t, examine(0), "permissions")
+	lacks(t, examine(0), "permissions", "error", "alerts would wait")
 
 	h.say("hi")
 	h.lite(ownDB, `UPDATE inbox SET received_at = received_at + 86400000`)
 	h.skill(".pinza/skills", "needy", "description: d\nmetadata: {openclaw: {requires: {bins: [no-such-program]}}}", "")
 	h.reconfigure(`botToken: "1:wrong"`, `agents: {defaults: {model: {primary: "lab/typo", fallbacks: ["dead/x"]}}}, tools: {exec: {sandbox: {enabled: false}}},
+		watchdog: {notify: {channel: "whatsapp", to: "+5215512345678"}, diagnose: {agent: "nobody"}},
 		models: {providers: {dead: {baseUrl: "http://`+deadAddress(t)+`/v1"}}}`)
-	has(t, examine(1), "error models dead", "does not list typo", "error channels telegram", "no-such-program", "warning sandbox", "error clock")
+	has(t, examine(1), "error models dead", "does not list typo", "error channels telegram", "no-such-program", "warning sandbox", "error clock",
+		"error watchdog watchdog.notify", "error watchdog nobody cannot diagnose")
 
 	h.write(".pinza/pinza.db", strings.Repeat("not a database ", 500))
 	has(t, examine(1), "error database")
@@ -269,7 +271,12 @@ func TestTheScoutIsASubAgentThatCanOnlySearchAndFetch(t *testing.T) {
 
 	h.model.Then(Say("What a fine list."))
 	has(t, h.fails(1, "scout"), "names none of the items")
+	h.model.Then(Say("What a fine list."), Say("1: Judged by its title"))
+	has(t, h.ok("scout"), "And at this", "Judged by its title")
+	equal(t, len(h.model.Latest().ToolNames()), 0)
+
+	s.serve("/feed", rss(s.URL+"/more", "A third"))
 	h.ok("config", "set", "agents.entries.researcher.budget.dailyTokens", "300")
 	has(t, h.fails(1, "scout"), "budget")
-	equal(t, len(h.model.Requests()), 3)
+	equal(t, len(h.model.Requests()), 6)
 }

@@ -118,6 +118,7 @@ func (g *Gateway) examine(ctx context.Context, fix bool) (Examination, error) {
 		})
 	}
 	g.examineClock(ctx, e, live)
+	g.examineWatchdog(e, live.settings)
 	if !g.daemon || !watchdog.Guarding(string(g.state)) {
 		e.add("service", Warning, "the gateway and the watchdog are not both running", "run `pinza service install`")
 	}
@@ -200,6 +201,22 @@ func (g *Gateway) examineSkills(e *Examination, live *assembly) {
 		e.add("encoder", Warning, "skills and memories are found by keywords only", "run `pinza models pull`")
 	} else if status.State == EncoderFailing {
 		e.add("encoder", Failure, status.Reason, "correct memory.search, or run `pinza models pull`")
+	}
+}
+
+// examineWatchdog finds what would otherwise show only during an incident.
+func (g *Gateway) examineWatchdog(e *Examination, s *settings) {
+	routes, err := (&guard{state: g.state, log: g.log}).routes(s)
+	switch {
+	case err != nil:
+		e.add("watchdog", Failure, err.Error(), "correct watchdog.notify")
+	case routes == nil && len(g.ownerAddresses()) == 0:
+		e.add("watchdog", Warning, "its alerts would wait for you in the terminal", "set commands.ownerAllowFrom, or watchdog.notify")
+	}
+	if name := s.Watchdog.Diagnose.Agent; name != "" {
+		if _, err := s.ACP.Pick(name); err != nil {
+			e.add("watchdog", Failure, fmt.Sprintf("%s cannot diagnose: %v", name, err), "install that agent, or correct watchdog.diagnose.agent")
+		}
 	}
 }
 

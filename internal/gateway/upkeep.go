@@ -54,6 +54,9 @@ func (s *settings) checkUpkeep() (err error) {
 			err = errors.Join(err, s.doc.Root.Get(job.key, "agent").Errorf("%s.agent: there is no agent %q", job.key, job.agent))
 		}
 	}
+	if s.Scout.Enabled && len(s.Scout.Feeds)+len(s.Scout.Searches) == 0 {
+		s.doc.Warnf(s.doc.Root.Get("scout"), "the scout has nowhere to look until scout.feeds or scout.searches is set")
+	}
 	return err
 }
 

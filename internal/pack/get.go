@@ -24,6 +24,9 @@ var (
 	ErrGarbled  = errors.New("the answer is not the data that was asked for")
 )
 
+// ErrOff means that the owner has switched a service off.
+var ErrOff = errors.New("it is switched off under services")
+
 // A Response is what a service sent.
 type Response struct {
 	URL    *url.URL // after redirects
@@ -92,6 +95,8 @@ func FaultOf(err error) Fault {
 		return Fault(fmt.Sprint("HTTP ", Status(err)))
 	case errors.Is(err, context.DeadlineExceeded):
 		return "timeout"
+	case errors.Is(err, ErrOff):
+		return "off"
 	case errors.Is(err, ErrGarbled):
 		return "garbled"
 	case errors.Is(err, ErrTooLarge):
@@ -106,6 +111,7 @@ func FaultOf(err error) Fault {
 
 var faults = map[Fault]lang.Phrase{
 	"timeout":     {EN: "no answer in time", ES: "no respondió a tiempo", ZH: "响应超时"},
+	"off":         {EN: "switched off", ES: "desactivado", ZH: "已关闭"},
 	"garbled":     {EN: "unreadable answer", ES: "respuesta ilegible", ZH: "响应无法解析"},
 	"large":       {EN: "answer too large", ES: "respuesta demasiado grande", ZH: "响应过大"},
 	"wall":        {EN: "blocks bots", ES: "bloquea a los bots", ZH: "拦截了自动访问"},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pinza/internal/config"
+	"pinza/internal/lang"
 	"pinza/internal/store"
 )
 
@@ -14,6 +15,13 @@ type Service struct {
 	BaseURL config.URL `key:"baseUrl"` // empty: the real one
 	Enabled *bool      `key:"enabled"` // nil: true
 }
+
+// ErrAllOff refuses a command that has no service left to ask.
+var ErrAllOff = lang.Phrase{
+	EN: "All of this command's sources are switched off under `services`.",
+	ES: "Todas las fuentes de este comando están desactivadas en `services`.",
+	ZH: "此命令的所有数据源均已在 `services` 中关闭。",
+}.Err()
 
 // On reports whether the service may be asked.
 func (s Service) On() bool { return s.Enabled == nil || *s.Enabled }

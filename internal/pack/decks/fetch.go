@@ -64,6 +64,9 @@ func (a Analyst) start() <-chan struct{} {
 
 // freshen starts a fetch if one is due, and gives a short one the time to end.
 func (a Analyst) freshen(ctx context.Context) error {
+	if a.formats() == nil {
+		return pack.ErrAllOff
+	}
 	for _, format := range a.formats() {
 		c, err := a.coverage(ctx, format)
 		if err != nil {
@@ -164,6 +167,9 @@ var (
 func (a Analyst) fetchNow(ctx context.Context, call *pack.Call) (pack.Result, error) {
 	if !call.Caller.Owner {
 		return pack.Result{}, pack.ErrOwnerOnly
+	}
+	if a.formats() == nil {
+		return pack.Result{}, pack.ErrAllOff
 	}
 	done, told := a.start(), ""
 	for {

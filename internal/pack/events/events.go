@@ -141,6 +141,9 @@ type job struct {
 
 func (c Calendar) with(do func(*job, context.Context) (pack.Result, error)) func(context.Context, *pack.Call) (pack.Result, error) {
 	return func(ctx context.Context, call *pack.Call) (pack.Result, error) {
+		if !c.Pokedata.On() && !c.Locator.On() {
+			return pack.Result{}, pack.ErrAllOff
+		}
 		j := &job{Calendar: c, Call: call, area: c.Config.area()}
 		call.Now = call.Now.In(j.zone)
 		j.today = time.Date(call.Now.Year(), call.Now.Month(), call.Now.Day(), 0, 0, 0, 0, j.zone)

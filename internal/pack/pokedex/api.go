@@ -3,7 +3,6 @@ package pokedex
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -44,7 +43,7 @@ func (d Dex) artwork() string { return cmp.Or(string(d.Artwork.BaseURL), artwork
 
 func (d Dex) get(ctx context.Context, route string, v any) error {
 	if !d.API.On() {
-		return errors.New("services.pokeapi is switched off")
+		return pack.ErrOff
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

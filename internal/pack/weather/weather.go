@@ -118,7 +118,7 @@ func (s Station) run(ctx context.Context, call *pack.Call) (pack.Result, error) 
 }
 
 func (s Station) fetch(ctx context.Context, place string, l lang.Code) (r Report, err error) {
-	err = errors.New("both services are switched off")
+	err = pack.ErrOff
 	if s.Wttr.On() {
 		if r, err = s.wttr(ctx, place); err == nil {
 			return r, nil
