@@ -86,7 +86,8 @@ func (h *Host) Serve(ops http.Handler, gateway bool) (err error) {
 		return fmt.Errorf("open the control socket: %w", err)
 	}
 	h.server = &http.Server{ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasPrefix(r.URL.Path, "/"+TokenOps) && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+owner.Secret)) != 1 {
+		hasSecret := subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+owner.Secret)) == 1
+		if !hasSecret && !strings.HasPrefix(r.URL.Path, "/"+TokenOps) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}

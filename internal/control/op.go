@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync"
 
 	"pinza/internal/chat"
 )
@@ -40,8 +41,11 @@ func (op Op[In, Out]) Handle(mux *http.ServeMux, run func(context.Context, In) (
 // Stream is Handle for an operation that reports progress.
 func (op Op[In, Out]) Stream(mux *http.ServeMux, run func(context.Context, In, func(chat.Event)) (Out, error)) {
 	mux.HandleFunc("POST /"+string(op), func(w http.ResponseWriter, r *http.Request) {
+		var sending sync.Mutex // progress may come from several goroutines
 		// If the caller has left, the request's context says so.
 		send := func(f frame[Out]) {
+			sending.Lock()
+			defer sending.Unlock()
 			_ = json.NewEncoder(w).Encode(f)
 			_ = http.NewResponseController(w).Flush()
 		}
@@ -55,7 +59,7 @@ func (op Op[In, Out]) Stream(mux *http.ServeMux, run func(context.Context, In, f
 			out, err = run(r.Context(), in, func(e chat.Event) { send(frame[Out]{Event: &e}) })
 		}
 		if err != nil {
-			send(frame[Out]{Error: err.Error(), Gone: errors.Is(err, chat.ErrShutdown)})
+			send(frame[Out]{Error: cmp.Or(err.Error(), "it failed"), Gone: errors.Is(err, chat.ErrShutdown)})
 			return
 		}
 		send(frame[Out]{Result: &out})
@@ -77,10 +81,10 @@ func (op Op[In, Out]) Call(ctx context.Context, owner Owner, in In, watch func(c
 		switch err := frames.Decode(&f); {
 		case err != nil, f.Gone:
 			return out, cmp.Or(context.Cause(ctx), ErrGone)
-		case f.Result != nil:
-			return *f.Result, nil
-		case f.Event == nil:
+		case f.Error != "":
 			return out, errors.New(f.Error)
+		case f.Event == nil:
+			return *cmp.Or(f.Result, &out), nil // a nil list or map comes as null
 		case watch != nil:
 			watch(*f.Event)
 		}

@@ -3,7 +3,9 @@ package disk
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -72,3 +74,6 @@ func (s stamp) matches(info fs.FileInfo) bool {
 	return !s.young && os.SameFile(s.info, info) && s.info.ModTime().Equal(info.ModTime()) &&
 		s.info.Size() == info.Size() && s.info.Mode() == info.Mode()
 }
+
+// Paths returns all that were noted.
+func (s *Stamps) Paths() []string { return slices.Sorted(maps.Keys(s.seen)) }

@@ -2,7 +2,6 @@ package disk
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,6 +35,3 @@ func Sweep(dir string, before time.Time) (files int, bytes int64) {
 	}
 	return files, bytes
 }
-
-// Paths returns all that were noted.
-func (s *Stamps) Paths() []string { return slices.Sorted(maps.Keys(s.seen)) }

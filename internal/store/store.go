@@ -6,7 +6,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
@@ -30,11 +29,7 @@ type DB struct {
 
 // Open opens the database at path, creating and migrating it as needed.
 func Open(ctx context.Context, path string, log *slog.Logger) (*DB, error) {
-	db, err := open(ctx, path, log, migrations())
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", path, err)
-	}
-	return db, nil
+	return OpenOwn(ctx, path, log, migrations()...)
 }
 
 func open(ctx context.Context, path string, log *slog.Logger, steps []string) (_ *DB, err error) {

@@ -36,6 +36,18 @@ func sum(t *testing.T, db *DB) (n int) {
 	return n
 }
 
+func TestAWriteThatPanicsFailsAlone(t *testing.T) {
+	db := mustOpen(t, filepath.Join(t.TempDir(), "db"), version[:1])
+	insert := func(tx *Tx) error { return tx.Exec("INSERT INTO t VALUES (10)") }
+	db.Later(insert)
+	if err := db.Write(func(tx *Tx) error { panic(fmt.Sprint("a bug, after ", insert(tx))) }); err == nil {
+		t.Error("the write did not fail")
+	}
+	if err := db.Write(insert); err != nil || sum(t, db) != 21 {
+		t.Errorf("the sum is %d, and the next write gave %v", sum(t, db), err)
+	}
+}
+
 func TestWritesThatShareACommitFailAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
 	db := mustOpen(t, path, version[:1])

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -160,6 +161,18 @@ func (db *DB) commit(batch []*write) error {
 	return err
 }
 
+// apply turns a panic into that write's failure. It would otherwise unwind the
+// leader, which may be another caller, and no write would ever commit again.
+func (db *DB) apply(w *write) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			db.log.Error("a write panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return w.apply(db.tx)
+}
+
 func (db *DB) applyAll(batch []*write) error {
 	tx := db.tx
 	if err := tx.Exec("BEGIN IMMEDIATE"); err != nil {
@@ -169,7 +182,7 @@ func (db *DB) applyAll(batch []*write) error {
 		if err := tx.Exec("SAVEPOINT write"); err != nil {
 			return err
 		}
-		if w.err = w.apply(tx); w.err != nil {
+		if w.err = db.apply(w); w.err != nil {
 			if err := tx.Exec("ROLLBACK TO write"); err != nil {
 				return w.err // such as a full disk, which ends the whole transaction
 			}
