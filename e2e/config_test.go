@@ -27,6 +27,8 @@ func TestSetChangesOnlyItsValue(t *testing.T) {
 	equal(t, h.read("dotfiles/pinza.json"), strings.Replace(after, "unknown\r\n", "unknown\r\n\tlanguage: \"es\",\r\n", 1))
 	h.ok("config", "unset", "language")
 	equal(t, h.read("dotfiles/pinza.json"), after)
+	has(t, h.run("config", "unset", "language").stderr, "language is not in", "nothing was changed")
+	has(t, h.fails(1, "config", "set", "budget.dailyUsd", "Infinity"), "Infinity is not a finite number")
 
 	equal(t, h.ok("config", "get", "gateway.auth.token"), "the-real-secret")
 	equal(t, h.ok("config", "get", "gateway.auth", "--raw", "--json"), `{"token":"${TOKEN}"}`)
@@ -79,6 +81,7 @@ func TestTheGatewayReloadsAndKeepsTheLastGoodConfig(t *testing.T) {
 	equal(t, g.post(from("ana", "hi")).status, 401)
 	equal(t, g.post(from("ana", "hi"), "Authorization", "Bearer a-new-token").text(), "ok")
 	lacks(t, h.ok("status"), "last good")
+	g.stop() // so that all of its log has been read
 	equal(t, strings.Count(g.stderr.String(), "retiredKey has no effect"), 1)
 }
 

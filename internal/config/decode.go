@@ -128,7 +128,8 @@ func (d *Document) decodeList(n *json5.Node, key string, v reflect.Value, tag re
 	items := n.Items
 	if n.Kind == json5.Object {
 		return located(n, key, mismatch(n, "a list"))
-	} else if n.Kind != json5.Array {
+	}
+	if n.Kind != json5.Array {
 		items = []*json5.Node{n}
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
@@ -147,7 +148,8 @@ func decodeScalar(n *json5.Node, v reflect.Value, tag reflect.StructTag) error {
 		if n.Kind >= json5.Array {
 			return mismatch(n, "text")
 		}
-		if v.SetString(n.Text); tag.Get("enum") == "" {
+		v.SetString(n.Text)
+		if tag.Get("enum") == "" {
 			return nil
 		}
 		words := strings.Split(tag.Get("enum"), ",")
@@ -172,8 +174,11 @@ func decodeNumber(n *json5.Node, v reflect.Value, tag reflect.StructTag) (err er
 	if n.Kind != json5.Number {
 		number, err = strconv.ParseFloat(strings.TrimSpace(n.Text), 64)
 	}
-	if err != nil || math.IsNaN(number) || math.Abs(number) > 1<<53 {
+	if err != nil {
 		return mismatch(n, "a number")
+	}
+	if math.IsNaN(number) || math.Abs(number) > 1<<53 {
+		return fmt.Errorf("%s is not a finite number of at most 15 digits", n.Text)
 	}
 	if least, err := strconv.ParseFloat(tag.Get("min"), 64); err == nil && number < least {
 		return fmt.Errorf("%s is below the minimum, %s", n.Text, tag.Get("min"))

@@ -48,6 +48,9 @@ func Edit(path string, change Change, check func(*Document) error) ([]string, er
 	if err != nil {
 		return nil, err
 	}
+	if change.Literal == "" && before.Raw.Get(change.Keys...) == nil {
+		return []string{strings.Join(change.Keys, ".") + " is not in " + path + ", so nothing was changed"}, nil
+	}
 	file, keys, err := before.locate(change.Keys)
 	if err != nil {
 		return nil, err

@@ -24,7 +24,8 @@ func (d *Document) Embed(block, from, into string) error {
 		raw, err := d.parse(disk.Abs(filepath.Dir(d.Path), name.Scalar()), nil)
 		if _, located := errors.AsType[*json5.Error](err); located {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			return name.Errorf("%s.%s: %v", block, from, err)
 		}
 		filled := raw.Clone()

@@ -55,6 +55,16 @@ func (e *Env) Written() map[string]string {
 	return vars
 }
 
+// ShellSecrets names the secrets that only the process's environment has, in order.
+func (e *Env) ShellSecrets() (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(e.vars)) {
+		if IsSecretName(name) && !slices.Contains(e.written, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // IsSecretName reports whether a variable's name says that it holds a secret.
 func IsSecretName(name string) bool {
 	return hasSuffix(strings.ToUpper(name), "_KEY", "APIKEY", "TOKEN", "PASSWORD", "PASSWD", "SECRET", "CREDENTIALS")
@@ -107,7 +117,8 @@ func (d *Document) loadEnv() error {
 	if inline := d.Root.Take("env"); inline != nil {
 		d.substitute(inline)
 		for _, m := range Merge(inline, inline.Take("vars")).Members {
-			if d.Env.written = append(d.Env.written, m.Key); m.Value.Kind >= json5.Array {
+			d.Env.written = append(d.Env.written, m.Key)
+			if m.Value.Kind >= json5.Array {
 				d.Warnf(m.Value, "env.%s has no effect in Pinza", m.Key)
 			} else if vars[m.Key] == "" && d.unset[m.Value] == "" {
 				vars[m.Key] = m.Value.Scalar()
@@ -128,7 +139,8 @@ func (d *Document) readDotenv(path string) (map[string]string, error) {
 	data, err := disk.Read(path, MaxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return vars, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	lines := strings.Split(text.Clean(data), "\n")
@@ -166,7 +178,8 @@ func dotenvValue(first string, following []string) (value string, more int, ok b
 				line = strings.NewReplacer(`\n`, "\n", `\"`, "\x00", `\\`, `\`).Replace(line)
 			}
 			inside, _, closed := strings.Cut(line, quotes[1])
-			if lines = append(lines, inside); closed {
+			lines = append(lines, inside)
+			if closed {
 				return strings.ReplaceAll(strings.Join(lines, "\n"), "\x00", `"`), more, true
 			}
 			if more == len(following) {

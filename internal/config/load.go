@@ -224,7 +224,8 @@ func SplitKey(key string) ([]string, error) {
 		if part == "" {
 			return nil, fmt.Errorf("key %q has an empty part; write it like agents.defaults.model", key)
 		}
-		if keys = append(keys, part); rest == "" {
+		keys = append(keys, part)
+		if rest == "" {
 			return keys, nil
 		}
 		rest = strings.TrimPrefix(rest, ".")

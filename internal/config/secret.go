@@ -160,7 +160,8 @@ func (d *Document) follow(ref secretRef) (value string, err error) {
 	default:
 		value, err = d.runSecret(provider, ref)
 	}
-	if value = strings.TrimSpace(value); err == nil && value == "" {
+	value = strings.TrimSpace(value)
+	if err == nil && value == "" {
 		err = fmt.Errorf("%s is not set", ref.ID)
 	}
 	return value, err

@@ -45,19 +45,42 @@ func Unset(file, src string, keys []string) (string, error) {
 	if target == nil || len(keys) == 0 {
 		return src, nil
 	}
-	start, end := target.Start, target.End
-	members := root.Get(keys[:len(keys)-1]...).Members
-	if i := slices.IndexFunc(members, func(m Member) bool { return m.Value == target }); i >= 0 {
-		start = members[i].Start
+	parent := root.Get(keys[:len(keys)-1]...)
+	spans := parent.spans()
+	src = remove(src, spans, slices.IndexFunc(spans, func(s span) bool { return s.end == target.End }))
+	if parent.Kind == Object { // the key may be there twice
+		return Unset(file, src, keys)
 	}
-	if comma := commaAfter(src, end); comma >= 0 {
-		src = src[:comma] + src[comma+1:]
+	return src, nil
+}
+
+// A span is where a list's item stands, or an object's member with its key.
+type span struct{ start, end int }
+
+func (n *Node) spans() (spans []span) {
+	for _, m := range n.Members {
+		spans = append(spans, span{m.Start, m.Value.End})
 	}
-	before, after := strings.TrimRight(src[:start], " \t"), strings.TrimLeft(src[end:], " \t")
-	if eol := lineEnd(src); strings.HasSuffix(before, eol) && strings.HasPrefix(after, eol) {
-		return before + after[len(eol):], nil
+	for _, item := range n.Items {
+		spans = append(spans, span{item.Start, item.End})
 	}
-	return src[:start] + after, nil
+	return spans
+}
+
+// remove takes out the i-th of spans with one comma, so JSON stays JSON, and its line if it has that to itself.
+func remove(src string, spans []span, i int) string {
+	before, after := src[:spans[i].start], src[spans[i].end:]
+	if comma := commaAfter(after, 0); comma >= 0 {
+		after = after[:comma] + after[comma+1:]
+	} else if i > 0 {
+		comma = commaAfter(before, spans[i-1].end)
+		before = before[:comma] + before[comma+1:]
+	}
+	after = strings.TrimLeft(after, " \t")
+	if margin, eol := strings.TrimRight(before, " \t"), lineEnd(src); strings.HasSuffix(margin, eol) && strings.HasPrefix(after, eol) {
+		return margin + after[len(eol):]
+	}
+	return before + after
 }
 
 func nest(keys []string, literal string, quoteKeys bool) string {
@@ -80,10 +103,8 @@ func spell(key string, quote bool) string {
 // neighbours. It adds no trailing comma where there was none, so JSON stays JSON.
 func insert(src string, n *Node, element string) string {
 	lastStart, lastEnd := -1, -1
-	if i := len(n.Members) - 1; i >= 0 {
-		lastStart, lastEnd = n.Members[i].Start, n.Members[i].Value.End
-	} else if i := len(n.Items) - 1; i >= 0 {
-		lastStart, lastEnd = n.Items[i].Start, n.Items[i].End
+	if spans := n.spans(); spans != nil {
+		lastStart, lastEnd = spans[len(spans)-1].start, spans[len(spans)-1].end
 	}
 	closer := n.End - 1
 	closerIndent, closerAlone := indentAt(src, closer)

@@ -75,6 +75,21 @@ func TestSetFollowsTheFilesLayout(t *testing.T) {
 	}
 }
 
+func TestUnsetLeavesJSONAsJSON(t *testing.T) {
+	for _, c := range []struct{ src, key, want string }{
+		{`{"a": 1, "b": 2}`, "a", `{"b": 2}`},
+		{"{\n  \"a\": 1, // why\n  \"b\": 2\n}", "b", "{\n  \"a\": 1 // why\n}"},
+		{"{\n  a: 1,\n  b: 2,\n}", "b", "{\n  a: 1,\n}"},
+		{"{a: [1,2,3]}", "a.1", "{a: [1,3]}"},
+		{"{a: [1,2,3]}", "a.2", "{a: [1,2]}"},
+		{"{a: 1,b: 2,a: 3}", "a", "{b: 2}"},
+	} {
+		if got, err := Unset("f", c.src, strings.Split(c.key, ".")); got != c.want {
+			t.Errorf("%q: got %q, %v; want %q", c.src, got, err, c.want)
+		}
+	}
+}
+
 // Whatever is JSON reads as it does in encoding/json; whatever parses can be
 // edited without disturbing the rest.
 func FuzzParse(f *testing.F) {

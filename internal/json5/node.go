@@ -162,6 +162,19 @@ func (n *Node) appendJSON(b []byte) []byte {
 	return append(b, "null"...)
 }
 
+// Loose is text in JSON that may have been written as a number, as a chat's id is.
+type Loose string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Loose) UnmarshalJSON(data []byte) error {
+	var n json.Number
+	if json.Unmarshal(data, &n) == nil {
+		*s = Loose(n)
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
+}
+
 // Quote returns s as a string literal.
 func Quote(s string) string {
 	var b bytes.Buffer
