@@ -92,7 +92,7 @@ func TestACommandBelongsToTheSkillInUse(t *testing.T) {
 }
 
 func TestASummaryIsWrittenOnceAndShared(t *testing.T) {
-	h := shopsHome(t)
+	h := shopsHome(t, fmt.Sprintf(`agents: {defaults: {userTimezone: %q}}`, middayZone()))
 	hold := make(chan struct{})
 	h.model.Then(Refuse(400, "no"), Reply{Chunks: []string{"A short digest."}, Hold: hold})
 	has(t, h.fails(1, "agent", "-m", "digest"), "shops failed")

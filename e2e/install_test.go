@@ -76,6 +76,10 @@ func TestASkillFromTheRegistryIsInstalledUpdatedAndRemoved(t *testing.T) {
 	equal(t, h.say("/tides go"), "1\nserved")
 	has(t, h.ok("skills", "update", "--all"), "up to date")
 
+	g.publish("tides", release{"SKILL.md": ""})
+	has(t, h.fails(1, "skills", "update", "tides"), "was not updated", "no text")
+	equal(t, h.say("/tides go"), "1\nserved") // with its grant
+
 	h.ok("skills", "remove", "tides")
 	lacks(t, h.read(workspace+".clawhub/lock.json")+h.ok("skills", "list"), "tides")
 	h.fails(2, "skills", "update")

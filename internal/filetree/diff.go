@@ -29,11 +29,12 @@ func Compare(from, to Tree) []Change {
 		before, was := from[name]
 		after, is := to[name]
 		kind := "changed"
-		if !was {
+		switch {
+		case !was:
 			kind = "added"
-		} else if !is {
+		case !is:
 			kind = "removed"
-		} else if before.Equal(after) {
+		case before.Equal(after):
 			continue
 		}
 		changes = append(changes, Change{name, kind, udiff.Unified("a/"+name, "b/"+name, before.shown(), after.shown())})

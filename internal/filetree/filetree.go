@@ -22,6 +22,7 @@ const (
 	MaxFiles = 5000
 	MaxBytes = 100 << 20
 	maxDepth = 32
+	maxLinks = 40 // on the way to one file, as Linux has it
 )
 
 // A File is a regular file, or a link if Link is set.
@@ -58,9 +59,9 @@ func (t Tree) Only(keep func(name string, f File) bool) Tree {
 
 // Below returns the files in one of a tree's folders.
 func (t Tree) Below(dir string) Tree {
-	below, prefix := Tree{}, strings.TrimPrefix(path.Clean("/"+dir)+"/", "/")
+	below, prefix := Tree{}, strings.TrimLeft(path.Clean("/"+dir)+"/", "/")
 	for name, f := range t {
-		if rest, ok := strings.CutPrefix(name, strings.TrimPrefix(prefix, "/")); ok {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
 			below[rest] = f
 		}
 	}
@@ -155,17 +156,21 @@ func (f File) Put(root *os.Root, name string) error {
 	if f.Link != "" {
 		return root.Symlink(f.Link, name)
 	}
-	if err := disk.WriteIn(root, name, f.Data, f.Mode()); err != nil || info == nil || (info.Mode()&0o100 != 0) == f.Executable {
+	if err := disk.WriteIn(root, name, f.Data, f.Mode()); err != nil {
 		return err
 	}
-	return root.Chmod(name, f.Mode())
+	if info != nil && (info.Mode()&0o100 != 0) != f.Executable { // it has kept the old file's mode
+		return root.Chmod(name, f.Mode())
+	}
+	return nil
 }
 
 // Mode returns the mode that a file is written with.
 func (f File) Mode() fs.FileMode {
 	if f.Link != "" {
 		return fs.ModeSymlink
-	} else if f.Executable {
+	}
+	if f.Executable {
 		return 0o755
 	}
 	return 0o644
@@ -211,21 +216,20 @@ func (t Tree) staysInside(name string) bool {
 	rest := strings.Split(name, "/")
 	for links := 0; len(rest) > 0; {
 		part := rest[0]
-		switch rest = rest[1:]; {
+		rest = rest[1:]
+		switch target := t[path.Join(path.Join(at...), part)].Link; {
 		case part == "" || part == ".":
 		case part == ".." && len(at) == 0:
 			return false
 		case part == "..":
 			at = at[:len(at)-1]
+		case target == "":
+			at = append(at, part)
+		case links == maxLinks || path.IsAbs(target):
+			return false
 		default:
-			target := t[path.Join(path.Join(at...), part)].Link
-			if target == "" {
-				at = append(at, part)
-			} else if links++; links > 40 || path.IsAbs(target) {
-				return false
-			} else {
-				rest = append(strings.Split(target, "/"), rest...)
-			}
+			links++
+			rest = append(strings.Split(target, "/"), rest...)
 		}
 	}
 	return true

@@ -141,7 +141,8 @@ func newPage(name, content string) *page {
 		joined.Reset()
 	}
 	for raw := range strings.Lines(content) {
-		if number++; joined.Len() == 0 {
+		number++
+		if joined.Len() == 0 {
 			first = number
 		}
 		raw = strings.TrimSpace(raw)

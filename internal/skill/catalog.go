@@ -39,7 +39,9 @@ func (c *Catalog) Declares() bool {
 }
 
 func (c *Catalog) index() {
-	c.byName, c.byPath, c.byCommand = map[string]*Skill{}, map[string]*Skill{}, map[string]*Skill{}
+	c.byName = map[string]*Skill{}
+	c.byPath = map[string]*Skill{}
+	c.byCommand = map[string]*Skill{}
 	c.whole = c
 	for _, s := range c.InUse {
 		c.triggers = append(c.triggers, triggersOf(s)...)

@@ -24,7 +24,8 @@ var (
 // skill's data, which its scripts may change.
 func IsCode(name string, mode fs.FileMode) bool {
 	name = strings.ToLower(path.Base(name))
-	return mode&fs.ModeSymlink != 0 || mode&0o100 != 0 && path.Ext(name) == "" || slices.Contains(codeExtensions, path.Ext(name)) || slices.Contains(codeNames, name)
+	isProgram := mode&0o100 != 0 && path.Ext(name) == ""
+	return mode&fs.ModeSymlink != 0 || isProgram || slices.Contains(codeExtensions, path.Ext(name)) || slices.Contains(codeNames, name)
 }
 
 // IsInstalled reports whether a folder in a skill holds what was fetched or built for it.

@@ -64,8 +64,12 @@ func (d Declared) over(base Declared) Declared {
 	commands := map[string]Command{}
 	maps.Copy(commands, base.Commands)
 	maps.Copy(commands, d.Commands)
-	return Declared{cmp.Or(d.Model, base.Model), slices.Concat(d.Triggers, base.Triggers),
-		slices.Concat(d.Examples, base.Examples), slices.Concat(d.NotFor, base.NotFor), commands, base.Permissions, base.OptIn}
+	base.Model = cmp.Or(d.Model, base.Model)
+	base.Triggers = slices.Concat(d.Triggers, base.Triggers)
+	base.Examples = slices.Concat(d.Examples, base.Examples)
+	base.NotFor = slices.Concat(d.NotFor, base.NotFor)
+	base.Commands = commands
+	return base
 }
 
 // readDeclared reads metadata.pinza. A command with a mistake is left out, and
@@ -126,10 +130,14 @@ func (c Command) Validate() error {
 // runsCode reports whether the word after these is a program's text, as after sh -c.
 func runsCode(before []string) bool {
 	last := before[len(before)-1]
-	return strings.HasPrefix(last, "-") && (last == "--eval" || !strings.HasPrefix(last, "--") && strings.ContainsAny(last[len(last)-1:], "ce")) &&
-		slices.ContainsFunc(before, func(word string) bool {
-			return slices.Contains([]string{"sh", "bash", "dash", "zsh", "python", "node", "perl", "ruby"}, strings.TrimRight(filepath.Base(word), "0123456789."))
-		})
+	short := strings.HasPrefix(last, "-") && !strings.HasPrefix(last, "--")
+	takesCode := last == "--eval" || short && strings.ContainsAny(last[len(last)-1:], "ce")
+	return takesCode && slices.ContainsFunc(before, isInterpreter)
+}
+
+func isInterpreter(program string) bool {
+	name := strings.TrimRight(filepath.Base(program), "0123456789.")
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "python", "node", "perl", "ruby"}, name)
 }
 
 // A Window is a span of the local clock: 2h means 00:00 to 02:00, and so on.

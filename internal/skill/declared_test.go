@@ -45,3 +45,21 @@ func BenchmarkTheHardestTrigger(b *testing.B) {
 		c.Triggered(message)
 	}
 }
+
+func TestAQuotedValueIsNotTakenForANamedOne(t *testing.T) {
+	s := new(Skill)
+	s.Commands = map[string]Command{"solve": {Run: []string{"solve", "{x}"}, Params: map[string]Param{"x": {}}}}
+	for input, want := range map[string]string{`solve x=2`: "2", `solve x="a b"`: "a b", `solve "x=2"`: "x=2", `solve “x=2”`: "x=2"} {
+		if in, ok := s.Parse(input); !ok || in.Args["x"] != want {
+			t.Errorf("%s gives %q, want %q", input, in.Args["x"], want)
+		}
+	}
+}
+
+func TestAGrantThatAnUpdateSuspendedStaysSoWhenTheSkillCannotBeRead(t *testing.T) {
+	var suspended Record
+	suspended.Granted.Network = true
+	if granted := suspended.GrantedTo(t.TempDir() + "/unreadable"); !granted.IsZero() {
+		t.Errorf("it has %s", granted)
+	}
+}

@@ -61,7 +61,8 @@ func split(src string) (fields []field, body string, warnings []string) {
 		line = strings.TrimPrefix(line, indent)
 		// Inside braces even a line at the margin goes on, unless it is clearly ours.
 		if m := fieldStart().FindStringSubmatch(line); m != nil && (depth <= 0 || isKnownField(fieldKey(m[1]))) {
-			fields, depth = append(fields, field{key: fieldKey(m[1]), first: strings.TrimSpace(line[len(m[0]):]), line: i + 1}), 0
+			fields = append(fields, field{key: fieldKey(m[1]), first: strings.TrimSpace(line[len(m[0]):]), line: i + 1})
+			depth = 0
 		} else if fields != nil && !strings.HasPrefix(line, "#") {
 			fields[len(fields)-1].more = append(fields[len(fields)-1].more, line)
 		}
@@ -99,7 +100,8 @@ func opening(lines []string) int {
 }
 
 func isFence(line string, anyIndent bool) bool {
-	if line = strings.TrimRight(line, " \t\u00a0"); anyIndent {
+	line = strings.TrimRight(line, " \t\u00a0")
+	if anyIndent {
 		line = strings.TrimSpace(line)
 	}
 	return line == "---" || line == "—" // as editors "correct" it
@@ -128,14 +130,16 @@ func (f field) parse() (*json5.Node, error) {
 	}
 	budget := maxNodes
 	n, err := fromYAML(&doc, 0, &budget)
-	if n = n.Get("key"); n.Is(json5.String) && f.key == "metadata" {
+	n = n.Get("key")
+	if n.Is(json5.String) && f.key == "metadata" {
 		return json5.Parse("", n.Text) // JSON in quotes
 	}
 	return n, err
 }
 
 func fromYAML(y *yaml.Node, depth int, budget *int) (*json5.Node, error) {
-	if *budget--; *budget < 0 || depth > json5.MaxDepth {
+	*budget--
+	if *budget < 0 || depth > json5.MaxDepth {
 		return nil, fmt.Errorf("it has more than %d values or %d levels", maxNodes, json5.MaxDepth)
 	}
 	n := &json5.Node{}

@@ -26,7 +26,8 @@ func (s *scan) judge(skill, winner *Skill) {
 	case skill.Disabled:
 		skill.Reason = "disabled in skills.entries"
 	case skill.OptIn && entry.Enabled == nil:
-		skill.Disabled, skill.Reason = true, "off until `pinza skills enable "+skill.Name+"`"
+		skill.Disabled = true
+		skill.Reason = "off until `pinza skills enable " + skill.Name + "`"
 	case skill.Source == Bundled && len(l.Config.AllowBundled) > 0 && !slices.Contains(l.Config.AllowBundled, skill.Name):
 		skill.Reason = "not in skills.allowBundled"
 	case l.Only != nil && !slices.Contains(l.Only, skill.Name):
@@ -73,7 +74,8 @@ func (n Needs) explain() string {
 }
 
 func isThisOS(name string) bool {
-	switch name = strings.ToLower(name); name {
+	name = strings.ToLower(name)
+	switch name {
 	case "macos", "mac", "osx":
 		name = "darwin"
 	}
@@ -83,9 +85,12 @@ func isThisOS(name string) bool {
 // hasProgram looks on the path that commands get. It stamps what it looks at,
 // so that installing the program is a change like any other.
 func (s *scan) hasProgram(name string) bool {
+	if name == "pinza" || name == "openclaw" { // every command is given those two
+		return true
+	}
 	found, known := s.programs[name]
-	if known || name == "pinza" || name == "openclaw" { // every command is given those two
-		return found || !known
+	if known {
+		return found
 	}
 	dirs := s.library.Path
 	if filepath.IsAbs(name) {

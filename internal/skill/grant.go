@@ -35,7 +35,10 @@ func (c *Catalog) Holding(path string) *tool.Grant {
 // gets what it declares; one from elsewhere, what the owner has accepted.
 func (c *Catalog) GrantOf(s *Skill) *tool.Grant {
 	entry := c.library.Config.entry(s)
-	g := &tool.Grant{Skill: s.Name, Dir: s.folder, Fixed: s.Source == Bundled, Foreign: isForeign(s.folder), Quarantined: s.Quarantined, Env: map[string]string{}}
+	g := &tool.Grant{
+		Skill: s.Name, Dir: s.folder, Env: map[string]string{},
+		Fixed: s.Source == Bundled, Foreign: isForeign(s.folder), Quarantined: s.Quarantined,
+	}
 	g.Wanted = func() sandbox.Permissions { // which includes what it had before it changed
 		return Wanted(s.folder, s.Manifest, c.library.Getenv).And(s.record.Granted).Beyond(g.Declared.And(g.Given))
 	}
@@ -46,9 +49,7 @@ func (c *Catalog) GrantOf(s *Skill) *tool.Grant {
 	if entry.APIKey.IsSet() && s.PrimaryEnv != "" {
 		g.Given.Env = append(g.Given.Env, s.PrimaryEnv)
 	}
-	if !s.record.Granted.IsZero() && s.record.Digest == Digest(s.folder) {
-		g.Given = g.Given.And(s.record.Granted)
-	}
+	g.Given = g.Given.And(s.record.GrantedTo(s.folder))
 	if !g.Foreign {
 		g.Declared = Grantable(s.Permissions.And(s.keys()))
 	}
@@ -71,7 +72,8 @@ func Grantable(p sandbox.Permissions) sandbox.Permissions {
 	secret := func(path string) bool {
 		return sandbox.Within(sandbox.Credentials(), sandbox.Permissions{Read: []string{path}}.Absolute("/").Read[0])
 	}
-	p.Read, p.Write = slices.DeleteFunc(slices.Clone(p.Read), secret), slices.DeleteFunc(slices.Clone(p.Write), secret)
+	p.Read = slices.DeleteFunc(slices.Clone(p.Read), secret)
+	p.Write = slices.DeleteFunc(slices.Clone(p.Write), secret)
 	p.Env = slices.DeleteFunc(slices.Clone(p.Env), func(name string) bool {
 		return strings.HasPrefix(name, "PINZA_") || strings.HasPrefix(name, "OPENCLAW_GATEWAY_") || config.IsHostName(name)
 	})

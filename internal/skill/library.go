@@ -83,7 +83,8 @@ func (s *scan) run() *Catalog {
 		if winner == nil && skill.Fault == "" && !skill.Quarantined {
 			winners[skill.Name] = skill
 		}
-		if s.judge(skill, winner); skill.Eligible {
+		s.judge(skill, winner)
+		if skill.Eligible {
 			c.InUse = append(c.InUse, skill)
 		}
 	}

@@ -117,7 +117,8 @@ func (m *Manifest) readNeed(key string, value *json5.Node) bool {
 				m.warnf("%s is not applied in full: it must be a list of names", key)
 			}
 			for name := range strings.SplitSeq(item.Scalar(), ",") {
-				if name = strings.Trim(name, " “”‘’"); name != "" {
+				name = strings.Trim(name, " “”‘’")
+				if name != "" {
 					*list = append(*list, name)
 				}
 			}

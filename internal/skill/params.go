@@ -106,7 +106,8 @@ func (in Invocation) values() (map[string]string, error) {
 		value := cmp.Or(strings.TrimSpace(in.Args[name]), p.Default)
 		if value == "" && p.Required {
 			return nil, missingParam.Err(in.Name, name)
-		} else if value == "" {
+		}
+		if value == "" {
 			continue
 		}
 		var err error
@@ -143,7 +144,8 @@ func (p Param) check(name, value, dir string) (string, error) {
 		valid = valid && (value == "true" || value == "false")
 	}
 	if !valid {
-		return "", wrongValue.Err(name, text.Line(value, 60), cmp.Or(text.Line(strings.Trim(strings.Join(listed, ", "), ", "), 300), p.describe()))
+		choices := text.Line(strings.Trim(strings.Join(listed, ", "), ", "), 300)
+		return "", wrongValue.Err(name, text.Line(value, 60), cmp.Or(choices, p.describe()))
 	}
 	return value, nil
 }
@@ -153,16 +155,23 @@ func (p Param) check(name, value, dir string) (string, error) {
 func spelling(value string, listed []string) (found string) {
 	want := text.Tokenize(value)
 	for _, each := range listed {
-		switch each = strings.TrimSpace(each); {
+		each = strings.TrimSpace(each)
+		switch {
 		case strings.EqualFold(each, value):
 			return each
 		case found != "" || len(want) == 0 || each == "":
-		case 'a' <= each[0]|0x20 && each[0]|0x20 <= 'z' && !strings.HasPrefix(want[0].Folded, string(rune(each[0]|0x20))): // most of a long list, cheaply
+		case startsOtherwise(each, want[0].Folded): // most of a long list, cheaply
 		case slices.EqualFunc(text.Tokenize(each), want, text.Token.Same):
 			found = each
 		}
 	}
 	return found
+}
+
+// startsOtherwise reports whether s starts with an ASCII letter that a folded word does not.
+func startsOtherwise(s, folded string) bool {
+	lower := s[0] | 0x20
+	return 'a' <= lower && lower <= 'z' && !strings.HasPrefix(folded, string(rune(lower)))
 }
 
 func (p Param) describe() string {
@@ -188,7 +197,7 @@ func (s *Skill) Parse(input string) (in Invocation, ok bool) {
 		var value string
 		name, _, named := strings.Cut(word, "=")
 		switch {
-		case named && slices.Contains(open, name):
+		case named && slices.Contains(open, name) && strings.HasPrefix(rest, name): // and not in quotes
 			value, after = cutWord(rest[len(name)+1:])
 		case len(open) == 0:
 			return in, false // words that are no argument are a request for the model

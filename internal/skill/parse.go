@@ -87,7 +87,8 @@ func Parse(folder string, data []byte) (m Manifest, body string) {
 		m.Description = describe(body)
 		m.warnf("it has no description, so its opening text stands in")
 	}
-	if m.Description = text.Line(m.Description, maxDescription); m.Description == "" {
+	m.Description = text.Line(m.Description, maxDescription)
+	if m.Description == "" {
 		m.Fault = "its SKILL.md has no text"
 	}
 	return m, strings.TrimSpace(body)
@@ -131,7 +132,8 @@ func (m *Manifest) structure(f field, top *json5.Node) {
 		var mended bool
 		raw := f.key + ":" + f.raw()
 		holdsGate := slices.ContainsFunc([]string{"requires", "os:", `os"`, "bins", "Bins"}, func(word string) bool { return strings.Contains(raw, word) })
-		if n, mended = f.mend(); mended {
+		n, mended = f.mend()
+		if mended {
 			m.warnf("line %d: %s is not valid YAML, and was repaired", f.line, f.key)
 		} else if holdsGate && slices.Contains(gateFields, f.key) {
 			m.Fault = fmt.Sprintf("line %d: %s is not valid YAML or JSON5, so its requirements are unknown", f.line, f.key)

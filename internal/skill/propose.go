@@ -88,13 +88,17 @@ type usage struct {
 func (u *usage) read(source string) {
 	u.Network = u.Network || uses().network.MatchString(source)
 	for _, match := range uses().variable.FindAllStringSubmatch(source, -1) {
-		if name := match[1]; !sandbox.IsPlain(name) && name != "PWD" && name != "TMPDIR" && (u.getenv(name) != "" || config.IsSecretName(name) && !strings.Contains(source, name+"=")) {
+		name := match[1]
+		given := sandbox.IsPlain(name) || name == "PWD" || name == "TMPDIR"
+		expected := u.getenv(name) != "" || config.IsSecretName(name) && !strings.Contains(source, name+"=")
+		if expected && !given {
 			u.Env = append(u.Env, name)
 		}
 	}
 	for line := range strings.Lines(source) {
 		for _, match := range uses().path.FindAllStringSubmatch(line, 8) {
-			u.notePath(strings.NewReplacer("${HOME}", "~", "$HOME", "~").Replace(strings.TrimRight(match[1], ".:/")), uses().writing.MatchString(line))
+			typed := strings.NewReplacer("${HOME}", "~", "$HOME", "~").Replace(strings.TrimRight(match[1], ".:/"))
+			u.notePath(typed, uses().writing.MatchString(line))
 		}
 	}
 }

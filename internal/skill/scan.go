@@ -52,7 +52,8 @@ func (s *scan) walk(dir, resolved string, depth int) {
 	if s.visited[resolved] || depth > maxDepth {
 		return
 	}
-	if s.folders++; s.folders > maxFolders {
+	s.folders++
+	if s.folders > maxFolders {
 		if s.folders == maxFolders+1 {
 			s.reject(s.root.Dir, fmt.Sprintf("it has more than %d folders, and the rest were not searched", maxFolders))
 		}

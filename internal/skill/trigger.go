@@ -33,15 +33,18 @@ func (c Command) pattern(source string) (parts []part, err error) {
 	for rest := source; rest != ""; {
 		before, inside, opened := strings.Cut(rest, "{")
 		for _, token := range text.Tokenize(before) {
-			parts, words = append(parts, part{word: token.Folded}), words+1
+			parts = append(parts, part{word: token.Folded})
+			words++
 		}
 		var name string
 		name, rest, _ = strings.Cut(inside, "}")
 		p, declared := c.Params[name]
 		if opened && !declared {
 			return nil, fmt.Errorf("has {%s}, which is not in params", name)
-		} else if opened {
-			parts, free = append(parts, part{param: name}), free || p.Enum == nil && p.ValuesFrom == ""
+		}
+		if opened {
+			parts = append(parts, part{param: name})
+			free = free || p.Enum == nil && p.ValuesFrom == ""
 		}
 	}
 	switch {
@@ -117,7 +120,8 @@ func (m *matcher) match(parts []part, at int) bool {
 			return false // what follows is another clause
 		}
 		value := m.typed(at, end)
-		if m.Args[parts[0].param] = value; !strings.ContainsAny(value, "?？") && m.match(parts[1:], end) {
+		m.Args[parts[0].param] = value
+		if !strings.ContainsAny(value, "?？") && m.match(parts[1:], end) {
 			return true
 		}
 	}

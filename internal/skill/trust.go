@@ -25,6 +25,15 @@ type Record struct {
 	Files map[string]string `json:"files,omitempty"`
 }
 
+// GrantedTo returns what is granted to the skill as it now is in its folder: nothing, once it has changed.
+func (r Record) GrantedTo(dir string) sandbox.Permissions {
+	// An update leaves no digest, and a skill that cannot be read has none either.
+	if r.Granted.IsZero() || r.Digest == "" || r.Digest != Digest(dir) {
+		return sandbox.Permissions{}
+	}
+	return r.Granted
+}
+
 // Trust keeps the records, in a file that no command can reach.
 type Trust struct {
 	Path string
@@ -70,7 +79,8 @@ func (t *Trust) Change(dir string, change func(*Record)) error {
 	key := t.key(disk.Real(dir))
 	record := records[key]
 	change(&record)
-	if records[key] = record; record.Granted.IsZero() && record.Quarantine+record.Trusted == "" && record.Files == nil {
+	records[key] = record
+	if record.Granted.IsZero() && record.Quarantine+record.Trusted == "" && record.Files == nil {
 		delete(records, key)
 	}
 	data, err := json.MarshalIndent(records, "", " ")
@@ -91,7 +101,8 @@ func (s *scan) loadRecords() {
 	for _, skill := range s.skills {
 		if skill.folder == "" {
 			continue
-		} else if err != nil && isForeign(skill.folder) {
+		}
+		if err != nil && isForeign(skill.folder) {
 			skill.Fault = err.Error()
 		}
 		skill.record = records[t.key(skill.folder)]

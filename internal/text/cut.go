@@ -83,7 +83,8 @@ func Sentences(s string) []string {
 }
 
 func appendTrimmed(list []string, s string) []string {
-	if s = strings.TrimSpace(s); s != "" {
+	s = strings.TrimSpace(s)
+	if s != "" {
 		return append(list, s)
 	}
 	return list

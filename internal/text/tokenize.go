@@ -21,7 +21,8 @@ func Tokenize(s string) (tokens []Token) {
 			continue
 		}
 		if start >= 0 && (!inWord || alone || IsCJK(r)) {
-			tokens, start = append(tokens, Token{Fold(s[start:i]), start, i}), -1
+			tokens = append(tokens, Token{Fold(s[start:i]), start, i})
+			start = -1
 		}
 		if inWord && start < 0 {
 			start, alone = i, IsCJK(r)

@@ -36,7 +36,8 @@ func Tokens(s string) int {
 func HeadTokens(s string, n int) string {
 	left := n * tokenWeight
 	for i, r := range s {
-		if left -= weight(r); left < 0 {
+		left -= weight(r)
+		if left < 0 {
 			return s[:i]
 		}
 	}
@@ -48,7 +49,8 @@ func TailTokens(s string, n int) string {
 	i := len(s)
 	for left := n * tokenWeight; i > 0; {
 		r, size := utf8.DecodeLastRuneInString(s[:i])
-		if left -= weight(r); left < 0 {
+		left -= weight(r)
+		if left < 0 {
 			break
 		}
 		i -= size

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -20,28 +19,38 @@ type gitHubFolder struct{ Repo, Path, Commit, ContentHash, ArchiveURL string }
 // fetch fills a parcel from the registry, unless that has found the skill malicious.
 func (r Registry) fetch(ctx context.Context, p *parcel, version string, unscanned bool) error {
 	address, folder, err := r.locate(ctx, p, version, unscanned)
-	if err == nil {
-		err = r.judge(ctx, p)
-	}
-	if err == nil && folder.Repo == "" {
-		if p.archive, err = r.do(ctx, address, nil); err == nil && json.Unmarshal(p.archive, &folder) != nil {
-			p.files, err = filetree.Unzip(p.archive)
-		}
-	}
-	if err == nil && folder.Repo != "" {
-		err = r.fetchFolder(ctx, p, folder)
-	}
 	if err != nil {
 		return err
 	}
+	if err := r.judge(ctx, p); err != nil {
+		return err
+	}
+	if err := r.download(ctx, p, address, folder); err != nil {
+		return err
+	}
 	raw, envelope, err := r.verify(ctx, p.source, p.version, "")
-	if p.verdict = raw; err != nil {
+	p.verdict = raw
+	if err != nil {
 		p.warnings = append(p.warnings, "it could not be checked against the registry's digests: "+err.Error())
 	}
 	if differing := envelope.differences(p.files); differing != nil {
 		return fmt.Errorf("the download is not what the registry attests: %s", strings.Join(differing, ", "))
 	}
 	return nil
+}
+
+// download takes the files from GitHub if the registry, or its answer at address, points there.
+func (r Registry) download(ctx context.Context, p *parcel, address string, folder gitHubFolder) (err error) {
+	if folder.Repo == "" {
+		if p.archive, err = r.do(ctx, address, nil); err != nil {
+			return err
+		}
+		if json.Unmarshal(p.archive, &folder) != nil || folder.Repo == "" {
+			p.files, err = filetree.Unzip(p.archive)
+			return err
+		}
+	}
+	return r.fetchFolder(ctx, p, folder)
 }
 
 // locate settles the version, and returns where it is.
@@ -56,12 +65,17 @@ func (r Registry) locate(ctx context.Context, p *parcel, version string, unscann
 		Moderation    struct{ IsMalwareBlocked, IsSuspicious bool }
 	}
 	if version == "" {
-		err = r.get(ctx, r.address("/skills/"+p.slug+"/install", "ownerHandle", p.owner, "forceInstall", map[bool]string{true: "1"}[unscanned]), &answer)
+		query := []string{"ownerHandle", p.owner}
+		if unscanned {
+			query = append(query, "forceInstall", "1")
+		}
+		err = r.get(ctx, r.address("/skills/"+p.slug+"/install", query...), &answer)
 	}
-	if e, ok := errors.AsType[*statusError](err); version != "" || err == nil && p.owner == "" || ok && e.status == http.StatusNotFound {
+	if version != "" || err == nil && p.owner == "" || isNotFound(err) {
 		err = r.get(ctx, r.address("/skills/"+p.slug, "ownerHandle", p.owner), &answer)
 	}
-	p.owner, p.version = cmp.Or(p.owner, answer.Owner.Handle), cmp.Or(version, answer.Archive.Version, answer.GitHub.Commit, answer.LatestVersion.Version)
+	p.owner = cmp.Or(p.owner, answer.Owner.Handle)
+	p.version = cmp.Or(version, answer.Archive.Version, answer.GitHub.Commit, answer.LatestVersion.Version)
 	switch {
 	case err != nil:
 		return "", answer.GitHub, err
@@ -113,7 +127,8 @@ func (r Registry) judge(ctx context.Context, p *parcel) error {
 
 func (r Registry) fetchFolder(ctx context.Context, p *parcel, folder gitHubFolder) (err error) {
 	if folder.ArchiveURL == "" {
-		folder.ArchiveURL, r.Elsewhere = r.Codeload+"/"+folder.Repo+"/zip/"+url.PathEscape(folder.Commit), r.Client
+		folder.ArchiveURL = r.Codeload + "/" + folder.Repo + "/zip/" + url.PathEscape(folder.Commit)
+		r.Elsewhere = r.Client
 	}
 	if p.archive, err = r.do(ctx, folder.ArchiveURL, nil); err != nil {
 		return err
@@ -123,7 +138,8 @@ func (r Registry) fetchFolder(ctx context.Context, p *parcel, folder gitHubFolde
 		return err
 	}
 	top, _, _ := strings.Cut(all.Names()[0], "/")
-	if p.files = all.Below(top + "/" + folder.Path); folder.ContentHash != "" && !strings.EqualFold(folder.ContentHash, contentHash(p.files)) {
+	p.files = all.Below(top + "/" + folder.Path)
+	if folder.ContentHash != "" && !strings.EqualFold(folder.ContentHash, contentHash(p.files)) {
 		return errors.New("the folder on GitHub is not the one that the registry scanned")
 	}
 	return nil
@@ -133,7 +149,10 @@ func (r Registry) fetchFolder(ctx context.Context, p *parcel, folder gitHubFolde
 func (e Envelope) differences(files filetree.Tree) (differing []string) {
 	attested := map[string]bool{"_meta.json": true, "skill-card.md": true} // the registry adds these two
 	for _, f := range e.Artifact.Files {
-		if file, ok := files[f.Path]; !attested[f.Path] && (!ok && !inInstalledFolder(f.Path) || ok && !strings.EqualFold(file.Sum(), f.SHA256)) {
+		file, present := files[f.Path]
+		missing := !present && !inInstalledFolder(f.Path)
+		altered := present && !strings.EqualFold(file.Sum(), f.SHA256)
+		if !attested[f.Path] && (missing || altered) {
 			differing = append(differing, f.Path)
 		}
 		attested[f.Path] = true

@@ -37,7 +37,8 @@ type parcel struct {
 func (in *Installer) fetch(ctx context.Context, s source, req Request) (p *parcel, err error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	switch p = (&parcel{source: s}); {
+	p = &parcel{source: s}
+	switch {
 	case s.kind == fromRegistry:
 		err = in.Registry.fetch(ctx, p, req.Version, req.Unscanned)
 	case req.Version != "":
@@ -51,7 +52,7 @@ func (in *Installer) fetch(ctx context.Context, s source, req Request) (p *parce
 		err = p.choose(req.As)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", s.spec, err)
+		return nil, fmt.Errorf("%s: %w", withoutPassword(s.spec), err)
 	}
 	// A stranger does not get to say where the skill came from.
 	p.files = p.files.Only(func(name string, _ filetree.File) bool {
@@ -80,7 +81,8 @@ func (p *parcel) choose(named string) error {
 	for _, name := range p.files.Names() {
 		if strings.EqualFold(name, "SKILL.md") {
 			return nil
-		} else if strings.EqualFold(path.Base(name), "SKILL.md") {
+		}
+		if strings.EqualFold(path.Base(name), "SKILL.md") {
 			folders = append(folders, path.Dir(name))
 		}
 	}
@@ -142,7 +144,9 @@ func runGit(ctx context.Context, dir string, args []string) ([]byte, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir", dir, "-c", "core.hooksPath=" + os.DevNull, "-c", "protocol.ext.allow=never"}, args...)...)
 	var complaint bytes.Buffer
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = append(os.Environ(), "GIT_TERMINAL_PROMPT=0"), &complaint, time.Second
+	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
+	cmd.Stderr = &complaint
+	cmd.WaitDelay = time.Second
 	pipe, err := cmd.StdoutPipe()
 	if err = cmp.Or(err, cmd.Start()); err != nil {
 		return nil, fmt.Errorf("git is needed for this source: %w", err)

@@ -44,10 +44,24 @@ type Request struct {
 	Card      bool
 }
 
+// A Status is what became of a skill.
+type Status string
+
+// The statuses.
+const (
+	Installed   Status = "installed"
+	Updated     Status = "updated"
+	Current     Status = "current"
+	Available   Status = "available" // a dry run found an update
+	Quarantined Status = "quarantined"
+	Removed     Status = "removed"
+	Failed      Status = "failed"
+)
+
 // A Report is what became of one skill.
 type Report struct {
 	Name        string            `json:"name"`
-	Status      string            `json:"status"` // installed, updated, current, available, quarantined or failed
+	Status      Status            `json:"status"`
 	Dir         string            `json:"location,omitempty"`
 	Version     string            `json:"version,omitempty"`
 	Previous    string            `json:"previousVersion,omitempty"`
@@ -89,7 +103,7 @@ func (in *Installer) Install(ctx context.Context, req Request) (r Report, err er
 		r, err = in.place(p, key, nil, p.declared())
 		return err
 	})
-	r.Status = cmp.Or(r.Status, "installed")
+	r.Status = cmp.Or(r.Status, Installed)
 	return r, err
 }
 
@@ -124,15 +138,18 @@ func (p *parcel) name(as string) (string, error) {
 // the data of the version before it.
 func (in *Installer) place(p *parcel, key string, kept filetree.Tree, granted sandbox.Permissions) (Report, error) {
 	dir, m := filepath.Join(in.skillsDir(), key), p.manifest()
-	r := Report{Name: m.Name, Dir: dir, Version: p.version, Fingerprint: fingerprint(p.files), Findings: scan.Tree(p.files),
-		Granted: granted, Proposed: skill.WantedBy(p.files, m, in.Getenv).Beyond(granted), Warnings: p.warnings}
 	if m.Fault != "" {
-		return r, errors.New(m.Fault)
+		return Report{}, errors.New(m.Fault)
 	}
-	record := skill.Record{Granted: granted, Quarantine: scan.Worst(r.Findings), Files: map[string]string{}}
-	if record.Quarantine != "" {
-		r.Status, r.Granted, r.Proposed, record.Granted = "quarantined", sandbox.Permissions{}, r.Proposed.And(granted), sandbox.Permissions{}
+	r := Report{Name: m.Name, Dir: dir, Version: p.version, Fingerprint: fingerprint(p.files), Findings: scan.Tree(p.files), Warnings: p.warnings}
+	worst := scan.Worst(r.Findings)
+	if worst == "" {
+		r.Granted = granted
+	} else {
+		r.Status = Quarantined
 	}
+	r.Proposed = skill.WantedBy(p.files, m, in.Getenv).Beyond(r.Granted)
+	record := skill.Record{Granted: r.Granted, Quarantine: worst, Files: map[string]string{}}
 	for name, f := range p.files {
 		record.Files[name] = f.Sum()
 	}
@@ -147,7 +164,10 @@ func (in *Installer) place(p *parcel, key string, kept filetree.Tree, granted sa
 	}
 	stage := filepath.Join(in.skillsDir(), ".pinza-"+rand.Text())
 	defer os.RemoveAll(stage)
-	if err := cmp.Or(files.CheckLinks(), os.MkdirAll(filepath.Dir(dir), 0o750)); err != nil {
+	if err := files.CheckLinks(); err != nil {
+		return r, err
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
 		return r, err
 	}
 	if err := files.Write(stage); err != nil {
@@ -171,12 +191,14 @@ func (in *Installer) place(p *parcel, key string, kept filetree.Tree, granted sa
 func swap(fresh, dir string) error {
 	if _, absent := os.Lstat(dir); absent != nil {
 		return os.Rename(fresh, dir)
-	} else if exchange(fresh, dir) == nil {
+	}
+	if exchange(fresh, dir) == nil {
 		return nil
 	}
 	if err := os.Rename(dir, fresh+"-old"); err != nil { // this file system cannot exchange
 		return err
-	} else if err := os.Rename(fresh, dir); err != nil {
+	}
+	if err := os.Rename(fresh, dir); err != nil {
 		return errors.Join(err, os.Rename(fresh+"-old", dir))
 	}
 	return os.Rename(fresh+"-old", fresh)

@@ -53,12 +53,14 @@ func (in *Installer) inspect(e installed) (s state, err error) {
 		return s, err
 	}
 	files, err := skill.Files(e.dir)
-	s.shipped, s.data = files.Only(func(name string, _ filetree.File) bool { return !isBookkeeping(name) }), filetree.Tree{}
+	s.shipped = files.Only(func(name string, _ filetree.File) bool { return !isBookkeeping(name) })
+	s.data = filetree.Tree{}
 	// Another client may have installed it, or replaced it since.
 	matches := e.TreeSum != "" && e.TreeSum == treeSum(s.shipped) || e.Fingerprint != "" && e.Fingerprint == fingerprint(s.shipped)
 	if err != nil || matches && (record.Files == nil || e.TreeSum == "") {
 		return s, err
-	} else if record.Files == nil {
+	}
+	if record.Files == nil {
 		s.edits = []string{"its files do not match the digest in its origin file"}
 		return s, nil
 	}
@@ -110,9 +112,11 @@ func (in *Installer) Update(ctx context.Context, req Request) ([]Report, error) 
 	reports := []Report{}
 	for _, e := range all {
 		r, err := in.update(ctx, e, req)
-		if r.Name, r.Dir, r.Previous = cmp.Or(r.Name, path.Base(e.key)), e.dir, e.version(); err != nil {
-			r.Status, r.Error = "failed", err.Error()
+		if err != nil {
+			r.Status, r.Error = Failed, err.Error()
 		}
+		r.Name = cmp.Or(r.Name, path.Base(e.key))
+		r.Dir, r.Previous = e.dir, e.version()
 		reports = append(reports, r)
 	}
 	return reports, nil
@@ -120,40 +124,53 @@ func (in *Installer) Update(ctx context.Context, req Request) ([]Report, error) 
 
 func (in *Installer) update(ctx context.Context, e installed, req Request) (r Report, err error) {
 	l, err := in.readLock()
-	if err != nil {
+	switch {
+	case err != nil:
 		return r, err
-	} else if string(l.Skills[e.key]["pinned"]) == "true" && !req.Force {
-		return Report{Status: "current", Version: e.version(), Warnings: []string{"it is pinned in the lock file"}}, nil
-	} else if e.Registry != "" && strings.TrimRight(e.Registry, "/") != in.Registry.URL {
+	case string(l.Skills[e.key]["pinned"]) == "true" && !req.Force:
+		return Report{Status: Current, Version: e.version(), Warnings: []string{"it is pinned in the lock file"}}, nil
+	case e.Registry != "" && strings.TrimRight(e.Registry, "/") != in.Registry.URL:
 		return r, fmt.Errorf("it came from %s, and the registry is now %s", e.Registry, in.Registry.URL)
 	}
 	p, err := in.fetch(ctx, e.source(), req)
 	if err != nil {
 		return r, err
 	}
-	err = in.AsOwner(func() error {
-		now, err := in.inspect(e)
-		record, _ := in.Trust.Of(e.dir) // inspect has read it
-		r = Report{Status: "current", Version: p.version, Changes: filetree.Compare(now.shipped, p.files), Findings: scan.Tree(p.files)}
-		same := p.version != "" && p.version == e.version() || maps.EqualFunc(p.files, record.Files, func(f filetree.File, sum string) bool { return f.Sum() == sum })
-		switch {
-		case err != nil:
-			return err
-		case same && (!req.Force || now.edits == nil):
-			r.Changes, r.Findings = nil, nil
-			return nil
-		case now.edits != nil && !req.Force:
-			return fmt.Errorf("you have edited it (%s); --force replaces your edits", strings.Join(now.edits, ", "))
-		case req.DryRun:
-			r.Status = "available"
-			return nil
-		}
-		changes := r.Changes
-		r, err = in.place(p, e.key, now.data, sandbox.Permissions{})
-		r.Status, r.Changes, r.Proposed = cmp.Or(r.Status, "updated"), changes, r.Proposed.And(record.Granted)
-		return errors.Join(err, in.Trust.Change(e.dir, func(fresh *skill.Record) { fresh.Granted, fresh.Digest = record.Granted, "" }))
+	err = in.AsOwner(func() (err error) {
+		r, err = in.replace(e, p, req)
+		return err
 	})
 	return r, err
+}
+
+// replace puts a parcel in an installed skill's place, if it differs and no edit is lost.
+func (in *Installer) replace(e installed, p *parcel, req Request) (Report, error) {
+	now, err := in.inspect(e)
+	if err != nil {
+		return Report{}, err
+	}
+	record, _ := in.Trust.Of(e.dir) // inspect has read it
+	sameVersion := p.version != "" && p.version == e.version()
+	sameFiles := maps.EqualFunc(p.files, record.Files, func(f filetree.File, sum string) bool { return f.Sum() == sum })
+	if (sameVersion || sameFiles) && (!req.Force || now.edits == nil) {
+		return Report{Status: Current, Version: p.version}, nil
+	}
+	offer := Report{Status: Available, Version: p.version, Changes: filetree.Compare(now.shipped, p.files), Findings: scan.Tree(p.files)}
+	if now.edits != nil && !req.Force {
+		return offer, fmt.Errorf("you have edited it (%s); --force replaces your edits", strings.Join(now.edits, ", "))
+	}
+	if req.DryRun {
+		return offer, nil
+	}
+	r, err := in.place(p, e.key, now.data, sandbox.Permissions{})
+	if err != nil {
+		return offer, err
+	}
+	r.Status = cmp.Or(r.Status, Updated)
+	r.Changes = offer.Changes
+	r.Proposed = r.Proposed.And(record.Granted)
+	// With no digest the old grant does not hold, and is only proposed again.
+	return r, in.Trust.Change(e.dir, func(fresh *skill.Record) { fresh.Granted, fresh.Digest = record.Granted, "" })
 }
 
 // A Verdict is the registry's word on a skill, and how its files here compare.
@@ -168,33 +185,32 @@ type Verdict struct {
 }
 
 // Verify checks a skill's installed files against their digests, and asks its registry.
-func (in *Installer) Verify(ctx context.Context, req Request) (v Verdict, err error) {
+func (in *Installer) Verify(ctx context.Context, req Request) (Verdict, error) {
 	e, missing := in.find(req.Source)
-	s, now := e.source(), state{}
-	if v = (Verdict{Name: req.Source, Version: req.Version, Installed: missing == nil, Problems: []string{}}); !v.Installed {
-		if s, err = parseSource(req.Source, req.Dir, in.GitHub); err != nil || s.kind != fromRegistry {
+	v := Verdict{Name: req.Source, Version: req.Version, Installed: missing == nil, Problems: []string{}}
+	from := e.source()
+	var shipped filetree.Tree // nil unless this version is the installed one
+	if v.Installed {
+		now, err := in.inspect(e)
+		if err != nil {
+			return v, err
+		}
+		v.Problems = append(v.Problems, now.edits...)
+		if req.Tag == "" {
+			v.Version = cmp.Or(req.Version, e.version())
+		}
+		if v.Version == e.version() {
+			shipped = now.shipped
+		}
+	} else {
+		var err error
+		if from, err = parseSource(req.Source, req.Dir, in.GitHub); err != nil || from.kind != fromRegistry {
 			return v, missing
 		}
-	} else if now, err = in.inspect(e); err != nil {
-		return v, err
-	} else if req.Tag == "" {
-		v.Version = cmp.Or(req.Version, e.version())
 	}
-	if v.Problems = append(v.Problems, now.edits...); s.kind == fromRegistry {
-		var envelope Envelope
-		if v.Registry, envelope, err = in.Registry.verify(ctx, s, v.Version, req.Tag); err != nil && len(v.Problems) == 0 {
-			return v, err
-		} else if err != nil {
-			v.Problems = append(v.Problems, "the registry could not be asked: "+err.Error())
-		} else if !envelope.OK {
-			v.Problems = append(v.Problems, "the registry's verdict is "+cmp.Or(envelope.Decision, "fail")+": "+strings.Join(envelope.Reasons, ", "))
-		}
-		if differing := envelope.differences(now.shipped); differing != nil && v.Installed && v.Version == e.version() {
-			v.Problems = append(v.Problems, "not as the registry attests: "+strings.Join(differing, ", "))
-		}
-		if err = nil; req.Card {
-			v.Card, err = in.Registry.card(ctx, s, v.Version)
-		}
+	var err error
+	if from.kind == fromRegistry {
+		err = in.Registry.attest(ctx, &v, from, shipped, req)
 	} else if req.Card {
 		err = errors.New("only a skill from the registry has a card")
 	}
@@ -202,31 +218,64 @@ func (in *Installer) Verify(ctx context.Context, req Request) (v Verdict, err er
 	return v, err
 }
 
+// attest adds the registry's word to a verdict, and compares the files with it if there are any.
+func (r Registry) attest(ctx context.Context, v *Verdict, from source, files filetree.Tree, req Request) error {
+	raw, envelope, err := r.verify(ctx, from, v.Version, req.Tag)
+	v.Registry = raw
+	switch {
+	case err != nil && len(v.Problems) == 0:
+		return err
+	case err != nil:
+		v.Problems = append(v.Problems, "the registry could not be asked: "+err.Error())
+	case !envelope.OK:
+		v.Problems = append(v.Problems, "the registry's verdict is "+cmp.Or(envelope.Decision, "fail")+": "+strings.Join(envelope.Reasons, ", "))
+	}
+	if differing := envelope.differences(files); files != nil && differing != nil {
+		v.Problems = append(v.Problems, "not as the registry attests: "+strings.Join(differing, ", "))
+	}
+	if !req.Card {
+		return nil
+	}
+	v.Card, err = r.card(ctx, from, v.Version)
+	return err
+}
+
 // Remove deletes an installed skill. With Force it also deletes edits, or a
 // skill that the owner wrote.
-func (in *Installer) Remove(req Request) (r Report, err error) {
+func (in *Installer) Remove(req Request) (Report, error) {
 	e, err := in.find(req.Source)
-	if own := filepath.Join(in.skillsDir(), req.Source); err != nil && ValidName(req.Source) && isFile(filepath.Join(own, "SKILL.md")) {
-		if e, err = (installed{key: req.Source, dir: own}), nil; !req.Force {
-			return r, fmt.Errorf("%s was not installed from anywhere, so this may be its only copy; --force deletes it", own)
-		}
-	}
 	if err != nil {
-		return r, err
+		e = installed{key: req.Source, dir: filepath.Join(in.skillsDir(), req.Source)}
+		if !ValidName(e.key) || !isFile(filepath.Join(e.dir, "SKILL.md")) {
+			return Report{}, err
+		}
+		if !req.Force {
+			return Report{}, fmt.Errorf("%s was not installed from anywhere, so this may be its only copy; --force deletes it", e.dir)
+		}
 	}
-	return Report{Name: path.Base(e.key), Status: "removed", Dir: e.dir}, in.AsOwner(func() error {
-		l, err := in.readLock()
-		if now, _ := in.inspect(e); err == nil && now.edits != nil && !req.Force {
-			err = fmt.Errorf("you have edited it (%s); --force deletes it anyway", strings.Join(now.edits, ", "))
-		}
-		gone := filepath.Join(in.skillsDir(), ".pinza-"+rand.Text())
+	return Report{Name: path.Base(e.key), Status: Removed, Dir: e.dir}, in.AsOwner(func() error { return in.remove(e, req.Force) })
+}
+
+func (in *Installer) remove(e installed, force bool) error {
+	l, err := in.readLock()
+	if err != nil {
+		return err
+	}
+	if !force {
+		now, err := in.inspect(e)
 		if err != nil {
-			return err
-		} else if err := os.Rename(e.dir, gone); err != nil {
-			return err
+			return fmt.Errorf("it could not be checked for edits of yours; --force deletes it anyway: %w", err)
 		}
-		return errors.Join(os.RemoveAll(gone), in.relock(l, e.key, origin{}, nil), in.Trust.Change(e.dir, func(r *skill.Record) { *r = skill.Record{} }))
-	})
+		if now.edits != nil {
+			return fmt.Errorf("you have edited it (%s); --force deletes it anyway", strings.Join(now.edits, ", "))
+		}
+	}
+	gone := filepath.Join(in.skillsDir(), ".pinza-"+rand.Text())
+	if err := os.Rename(e.dir, gone); err != nil {
+		return err
+	}
+	forget := func(r *skill.Record) { *r = skill.Record{} }
+	return errors.Join(os.RemoveAll(gone), in.relock(l, e.key, origin{}, nil), in.Trust.Change(e.dir, forget))
 }
 
 func isFile(file string) bool {

@@ -63,7 +63,11 @@ func (in *Installer) originOf(p *parcel, name string) (file string, o origin) {
 		o.Git = &gitOrigin{withoutPassword(p.address), p.ref, p.version, now.UTC().Format(time.RFC3339)}
 	default:
 		digest := sha256.Sum256(p.archive)
-		o.Registry, o.Owner, o.InstalledVersion, o.TreeSum, o.Fingerprint = in.Registry.URL, p.owner, p.version, treeSum(p.files), fingerprint(p.files)
+		o.Registry = in.Registry.URL
+		o.Owner = p.owner
+		o.InstalledVersion = p.version
+		o.TreeSum = treeSum(p.files)
+		o.Fingerprint = fingerprint(p.files)
 		o.Artifact = map[string]string{"kind": "archive", "sha256": fmt.Sprintf("%x", digest), "integrity": "sha256-" + base64.StdEncoding.EncodeToString(digest[:])}
 		o.SkillFile = map[string]string{"path": "SKILL.md", "sha256": p.files["SKILL.md"].Sum()}
 		return registryOriginFile, o
@@ -169,13 +173,15 @@ func (in *Installer) relock(l lock, key string, o origin, verdict json.RawMessag
 	if o.Registry == "" && !had {
 		return nil
 	}
-	if delete(l.Skills, key); o.Registry != "" {
+	delete(l.Skills, key)
+	if o.Registry != "" {
 		o.Slug = ""
 		if err := json.Unmarshal(jsonFile(o).Data, &entry); err != nil {
 			return err
 		}
 		entry["version"] = entry["installedVersion"]
-		if delete(entry, "verification"); verdict != nil {
+		delete(entry, "verification")
+		if verdict != nil {
 			entry["verification"] = verdict
 		}
 		l.Skills[key] = entry

@@ -35,6 +35,11 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("the registry answered %d: %s", e.status, e.message)
 }
 
+func isNotFound(err error) bool {
+	e, ok := errors.AsType[*statusError](err)
+	return ok && e.status == http.StatusNotFound
+}
+
 func refusalOf(status int, body []byte) error {
 	var refusal struct {
 		Message, Reason string
@@ -68,7 +73,8 @@ func (r Registry) do(ctx context.Context, address string, body []byte) ([]byte, 
 		req.Header.Set("User-Agent", fetch.UserAgent)
 		req.Header.Set("Content-Type", "application/json")
 		if strings.HasPrefix(address, r.URL+"/") {
-			if client = r.Client; r.Token != "" {
+			client = r.Client
+			if r.Token != "" {
 				req.Header.Set("Authorization", "Bearer "+r.Token)
 			}
 		}
@@ -81,7 +87,8 @@ func (r Registry) do(ctx context.Context, address string, body []byte) ([]byte, 
 		wait, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
 		if resp.StatusCode == http.StatusOK || err != nil {
 			return data, err
-		} else if attempt == 2 || wait > 30 || resp.StatusCode < 500 && resp.StatusCode != http.StatusTooManyRequests {
+		}
+		if attempt == 2 || wait > 30 || resp.StatusCode < 500 && resp.StatusCode != http.StatusTooManyRequests {
 			return nil, refusalOf(resp.StatusCode, data)
 		}
 		select {
@@ -138,7 +145,8 @@ func (r Registry) Search(ctx context.Context, query string, limit int) ([]Listin
 	err := r.get(ctx, address, &found)
 	for _, each := range append(found.Results, found.Items...) {
 		each.Owner = cmp.Or(each.Owner, each.Publisher.Handle)
-		if each.Ref = each.Slug; each.Source == "skills-sh" {
+		each.Ref = each.Slug
+		if each.Source == "skills-sh" {
 			each.Ref = each.Install.Reference
 		} else if each.Owner != "" {
 			each.Ref = "@" + each.Owner + "/" + each.Slug
@@ -169,7 +177,7 @@ func (r Registry) verify(ctx context.Context, s source, version, tag string) (ra
 
 func (r Registry) card(ctx context.Context, s source, version string) (string, error) {
 	data, err := r.do(ctx, r.address("/skills/"+s.slug+"/card", "ownerHandle", s.owner, "version", version), nil)
-	if e, ok := errors.AsType[*statusError](err); ok && e.status == http.StatusNotFound {
+	if isNotFound(err) {
 		return "", errors.New("the registry has no card for it")
 	}
 	return string(data), err

@@ -47,7 +47,9 @@ func parseSource(spec, dir, github string) (source, error) {
 	case spec == "." || spec == ".." || starts("./", "../", "~/", "/"):
 		s.kind, s.address = fromPath, disk.Abs(dir, spec)
 	case starts("skills-sh:") && len(parts) == 3:
-		s.kind, s.address, s.slug = fromGit, github+"/"+parts[0]+"/"+parts[1]+".git", parts[2]
+		s.kind = fromGit
+		s.address = github + "/" + parts[0] + "/" + parts[1] + ".git"
+		s.slug = parts[2]
 	case starts("git:", "git+", "git@", "https://", "http://", "ssh://", "file://"):
 		return parseGit(s, dir, github)
 	default:

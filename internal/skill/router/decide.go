@@ -42,7 +42,9 @@ func (r *Route) decide(req Request, words []string) {
 		r.Decision, r.Skill = Load, top.Skill
 		r.Reason = fmt.Sprintf("%s scores %.2f, and leads by %.2f", top.Name, top.Score, top.Score-next.Score)
 	case req.Last != nil && followsUp(req.Text):
-		r.Decision, r.Skill, r.Reason = Load, req.Last, "a short follow-up stays with "+req.Last.Name
+		r.Decision = Load
+		r.Skill = req.Last
+		r.Reason = "a short follow-up stays with " + req.Last.Name
 	case len(words) > 0 && top.Score >= b.suggest:
 		r.Decision, r.Reason = Suggest, "plausible, but none clearly wins"
 		for _, c := range r.Skills[:min(len(r.Skills), maxSuggested)] {

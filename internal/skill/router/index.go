@@ -42,7 +42,10 @@ func newIndex(skills []*skill.Skill) *index {
 		for _, trigger := range s.Triggers {
 			phrases = append(phrases, text.NewPhrase(strings.Trim(trigger, "¿?¡!.。？")))
 		}
-		x.profiles, x.phrases, pro, con = append(x.profiles, p), append(x.phrases, phrases), append(pro, forIt), append(con, against)
+		x.profiles = append(x.profiles, p)
+		x.phrases = append(x.phrases, phrases)
+		pro = append(pro, forIt)
+		con = append(con, against)
 	}
 	x.pro, x.con = newKeywords(pro), newKeywords(con)
 	return x
@@ -65,7 +68,10 @@ type Candidate struct {
 // if there is no encoder.
 func (x *index) rank(message string, words []string, query embed.Vector, m *meanings, has func(*skill.Skill) bool, few int) []Candidate {
 	n := len(x.profiles)
-	pro, con, proWords, conWords := make([]float32, n), make([]float32, n), make([]int, n), make([]int, n)
+	pro := make([]float32, n)
+	con := make([]float32, n)
+	proWords := make([]int, n)
+	conWords := make([]int, n)
 	x.pro.score(words, pro, proWords)
 	x.con.score(words, con, conWords)
 	phrase := text.NewPhrase(message)

@@ -60,7 +60,8 @@ func (k keywords) score(words []string, all []float32, whole []int) {
 			}
 			seen[t] = true
 			for _, p := range k[t] {
-				if all[p.doc] += p.score; t.kind == stemTerm {
+				all[p.doc] += p.score
+				if t.kind == stemTerm {
 					whole[p.doc]++
 				}
 			}

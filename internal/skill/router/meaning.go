@@ -80,7 +80,8 @@ func newMeanings(x *index, space string, stored map[string]embed.Vector) *meanin
 		count += 1 + len(p.samples) + len(p.notFor)
 	}
 	// Every message is compared with every anchor, so they lie in one block, in that order.
-	block, likeness := make(embed.Vector, 0, count*len(m.common)), make([]float32, len(background))
+	block := make(embed.Vector, 0, count*len(m.common))
+	likeness := make([]float32, len(background))
 	anchorOf := func(v embed.Vector) anchor {
 		block = append(block, m.distinct(v)...)
 		a := anchor{vector: block[len(block)-len(v):]}

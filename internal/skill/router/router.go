@@ -72,7 +72,10 @@ func (r *Router) Route(ctx context.Context, req Request) Route {
 	route, words := r.rank(ctx, req)
 	route.decide(req, words)
 	if in, ok := req.Catalog.Triggered(req.Text); ok {
-		route.Decision, route.Reason, route.Skill, route.Command = Run, "the whole message is a trigger", in.Skill, in.Name
+		route.Decision = Run
+		route.Reason = "the whole message is a trigger"
+		route.Skill = in.Skill
+		route.Command = in.Name
 	}
 	if chosen := route.Skill; chosen != nil && (len(route.Skills) == 0 || route.Skills[0].Skill != chosen) {
 		others := slices.DeleteFunc(route.Skills, func(c Candidate) bool { return c.Skill == chosen })
@@ -90,7 +93,8 @@ func (r *Router) rank(ctx context.Context, req Request) (route Route, words []st
 	x := r.indexOf(req.Catalog.Whole())
 	message := text.Elide(req.Text, maxQueryChars, "")
 	// Small talk has no subject, and is not worth waking the encoder for.
-	if words = subjectWords(message); len(x.profiles) == 0 || len(words) == 0 && req.Top == 0 {
+	words = subjectWords(message)
+	if len(x.profiles) == 0 || len(words) == 0 && req.Top == 0 {
 		return route, words
 	}
 	ctx, cancel := context.WithTimeout(ctx, max(req.Patience, turnPatience))

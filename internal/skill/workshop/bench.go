@@ -29,7 +29,8 @@ type Bench struct {
 // target returns the folder of the skill that a file belongs to, or "".
 func (b Bench) target(file string) string {
 	for _, root := range b.Roots {
-		if root = disk.Real(root); root == file || !disk.Within(root, file) {
+		root = disk.Real(root)
+		if root == file || !disk.Within(root, file) {
 			continue
 		}
 		return skillFolder(root, file, func(dir string) bool {
@@ -135,7 +136,8 @@ func (b Bench) guardsFor(own string) (guards []*guard) {
 		for _, pair := range [][2]string{{b.Workspace, root}, {workspace, disk.Real(root)}} {
 			top, err := filepath.Rel(pair[0], pair[1])
 			if dir := filepath.Join(workspace, top); err == nil && filepath.IsLocal(top) && top != "." && !sandbox.Within(covered, dir) {
-				guards, covered = append(guards, b.guardOf(workspace, top)), append(covered, dir)
+				guards = append(guards, b.guardOf(workspace, top))
+				covered = append(covered, dir)
 			}
 		}
 	}
@@ -165,7 +167,8 @@ func (b Bench) readInstructions() filetree.Tree {
 func (b Bench) restoreInstructions(before filetree.Tree) (notes []string, need *tool.Need) {
 	now := b.readInstructions()
 	for _, name := range differing(before, now) {
-		file, kept := filepath.Join(b.Workspace, name), filepath.Join(b.Dir, "held", time.Now().Format("20060102-150405-")+name)
+		file := filepath.Join(b.Workspace, name)
+		kept := filepath.Join(b.Dir, "held", time.Now().Format("20060102-150405-")+name)
 		err := disk.Write(kept, now[name].Data, 0o600)
 		if _, was := before[name]; was {
 			err = errors.Join(err, filetree.Tree{name: before[name]}.Write(b.Workspace))

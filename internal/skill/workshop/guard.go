@@ -87,21 +87,25 @@ func (g *guard) approved() (files filetree.Tree, err error) {
 }
 
 func (g *guard) open(agent, own string) error {
-	if g.Agent = agent; g.commands == 0 {
+	g.Agent = agent
+	if g.commands == 0 {
 		marker, _ := json.Marshal(g)
 		if err := g.approve(); err != nil {
 			return err
-		} else if err := os.WriteFile(g.file+".open", marker, 0o600); err != nil {
+		}
+		if err := os.WriteFile(g.file+".open", marker, 0o600); err != nil {
 			return err
 		}
 	}
-	g.commands, g.own = g.commands+1, append(g.own, own)
+	g.commands++
+	g.own = append(g.own, own)
 	return nil
 }
 
 func (g *guard) close(own string) {
 	i := slices.Index(g.own, own)
-	g.commands, g.own = g.commands-1, slices.Delete(g.own, i, i+1)
+	g.own = slices.Delete(g.own, i, i+1)
+	g.commands--
 	if g.commands == 0 {
 		_ = os.Remove(g.file + ".open")
 	}
@@ -112,11 +116,12 @@ func (s *Shop) recover() {
 	markers, _ := filepath.Glob(filepath.Join(s.Dir, "approved", "*.open"))
 	for _, marker := range markers {
 		var was guard
-		// The marker may have come along with a copy of the state folder.
-		if data, err := os.ReadFile(marker); err == nil && json.Unmarshal(data, &was) == nil && s.guardOf(was.Base, was.Top).file+".open" == marker {
-			g := s.guardOf(was.Base, was.Top)
-			g.Agent = was.Agent
-			s.restore(g, true)
+		if data, err := os.ReadFile(marker); err == nil && json.Unmarshal(data, &was) == nil {
+			// The marker may have come along with a copy of the state folder.
+			if g := s.guardOf(was.Base, was.Top); g.file+".open" == marker {
+				g.Agent = was.Agent
+				s.restore(g, true)
+			}
 		}
 		_ = os.Remove(marker)
 	}
@@ -154,7 +159,8 @@ func (s *Shop) restoreChanged(g *guard, tidy bool) error {
 			delete(approved, name)
 		}
 	}
-	if g.stamps = nil; len(bySkill) == 0 {
+	g.stamps = nil
+	if len(bySkill) == 0 {
 		g.stamps = now.stamps
 	}
 	errs := []error{unread, g.keep(approved)}
@@ -194,7 +200,8 @@ func (s *Shop) withdraw(g *guard, dir string, names []string, approved, now file
 	}
 	if len(changed)+len(removed) > 0 {
 		p, err := s.amend(g.Agent, filepath.Join(g.Base, dir), changed, removed)
-		g.made, errs = append(slices.DeleteFunc(g.made, func(old Proposal) bool { return old.Target == p.Target }), p), append(errs, err)
+		errs = append(errs, err)
+		g.made = append(slices.DeleteFunc(g.made, func(old Proposal) bool { return old.Target == p.Target }), p)
 		s.Log.Info("a change to a skill during a command became a proposal", "skill", p.Name, "proposal", p.ID)
 	}
 	return errors.Join(errs...)

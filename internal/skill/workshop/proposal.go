@@ -98,7 +98,8 @@ func (s *Shop) all() (proposals []Proposal) {
 	for _, file := range files {
 		var p Proposal
 		data, err := os.ReadFile(file)
-		switch err = errors.Join(err, json.Unmarshal(data, &p)); {
+		err = errors.Join(err, json.Unmarshal(data, &p))
+		switch {
 		case err != nil:
 			s.Log.Warn("a proposal cannot be read", "file", file, "error", err)
 			continue
@@ -120,7 +121,8 @@ func (s *Shop) pendingFor(agent, target string) (found Proposal, waiting int) {
 		if !p.waits() {
 			continue
 		}
-		if waiting++; p.Agent == agent && p.Target == target && found.ID == "" {
+		waiting++
+		if p.Agent == agent && p.Target == target && found.ID == "" {
 			found = p
 		}
 	}
@@ -171,7 +173,8 @@ func (s *Shop) Decide(id string, decide func(Proposal) (status, reason string, e
 	err = s.AsOwner(func() error {
 		if p, err = find(s.all(), id); err != nil {
 			return err
-		} else if p.Status == Applied || p.Status == Rejected {
+		}
+		if p.Status == Applied || p.Status == Rejected {
 			return fmt.Errorf("proposal %s has already been %s", p.ID, p.Status)
 		}
 		status, reason, err := decide(p)
@@ -192,7 +195,12 @@ func (p Proposal) Write(dir string) error {
 		files = maps.Clone(p.Files)
 	}
 	isMain := func(name string, _ filetree.File) bool { return name == "SKILL.md" }
-	err = errors.Join(files.Only(func(name string, f filetree.File) bool { return !isMain(name, f) }).Write(dir), files.Only(isMain).Write(dir))
+	isOther := func(name string, f filetree.File) bool { return !isMain(name, f) }
+	for _, part := range []filetree.Tree{files.Only(isOther), files.Only(isMain)} {
+		if err := part.Write(dir); err != nil {
+			return err
+		}
+	}
 	for _, name := range p.Removed {
 		if removal := os.Remove(filepath.Join(dir, name)); !errors.Is(removal, fs.ErrNotExist) {
 			err = errors.Join(err, removal)
