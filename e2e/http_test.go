@@ -94,7 +94,7 @@ func TestBadRequestsAreRefusedWithTheirCause(t *testing.T) {
 		equal(t, fmt.Sprint(r.status), want[:3])
 		has(t, r.body, want[4:], `"error"`)
 	}
-	equal(t, g.do("POST", "/v1/chat/completions", make([]byte, 21<<20)).status, 413)
+	equal(t, g.do("POST", "/v1/chat/completions", make([]byte, 21<<20), "Expect", "100-continue").status, 413)
 	equal(t, len(h.model.Requests()), 0)
 
 	h.configure(`gateway: {http: {endpoints: {chatCompletions: {enabled: false}}}}`)
@@ -138,8 +138,7 @@ func TestSessionsRunInParallelAndEachInOrder(t *testing.T) {
 	}
 	clients.Wait()
 	equal(t, h.count("SELECT count(*) FROM transcript WHERE role = iif(seq % 2, 'assistant', 'user')"), 2*users*each)
-	h.ok("status")
-	equal(t, h.count("SELECT count(*) FROM outbox WHERE state = 'sent'"), users*each)
+	h.eventually("each reply is recorded as sent", func() bool { return h.count("SELECT count(*) FROM outbox WHERE state = 'sent'") == users*each })
 }
 
 func TestTheOfficialPythonClient(t *testing.T) {

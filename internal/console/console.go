@@ -84,7 +84,8 @@ func serveEmbedded(w http.ResponseWriter, r *http.Request, files fs.FS, name str
 	tag := fmt.Sprintf(`"%.8x"`, sha256.Sum256(data))
 	w.Header().Set("Content-Type", kind+"; charset=utf-8")
 	w.Header().Set("Cache-Control", "private, no-cache")
-	if w.Header().Set("ETag", tag); r.Header.Get("If-None-Match") == tag {
+	w.Header().Set("ETag", tag)
+	if r.Header.Get("If-None-Match") == tag {
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}

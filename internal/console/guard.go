@@ -18,16 +18,19 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 // foreign name that has been pointed at this machine.
 func (c *Console) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		for name, value := range map[string]string{"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin",
-			"Cross-Origin-Resource-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin", "Cache-Control": "no-store"} {
-			w.Header().Set(name, value)
-		}
+		h := w.Header()
+		h.Set("Content-Security-Policy", policy)
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Referrer-Policy", "same-origin")
+		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		h.Set("Cross-Origin-Opener-Policy", "same-origin")
+		h.Set("Cache-Control", "no-store")
 		config, _, _ := c.Settings()
 		origin := r.Header.Get("Origin")
 		switch changes := r.Method != http.MethodGet && r.Method != http.MethodHead; {
 		case config.Enabled != nil && !*config.Enabled:
 			http.Error(w, "The console is off: gateway.controlUi.enabled is false.", http.StatusNotFound)
-		case !isOwnHost(r.Host) && !slices.ContainsFunc(config.AllowedOrigins, func(o string) bool { return strings.EqualFold(hostOf(o), r.Host) }):
+		case !isOwnHost(r.Host) && !config.allowsHost(r.Host):
 			http.Error(w, "The console is not served under this name. Add it to gateway.controlUi.allowedOrigins.", http.StatusForbidden)
 		case (changes || origin != "") && !strings.EqualFold(hostOf(origin), r.Host) && !config.allows(origin):
 			http.Error(w, "This request does not come from the console's own pages.", http.StatusForbidden)
@@ -39,6 +42,10 @@ func (c *Console) guard(next http.Handler) http.Handler {
 
 func (c Config) allows(origin string) bool {
 	return slices.ContainsFunc(c.AllowedOrigins, func(o string) bool { return origin != "" && strings.EqualFold(strings.TrimRight(o, "/"), origin) })
+}
+
+func (c Config) allowsHost(host string) bool {
+	return slices.ContainsFunc(c.AllowedOrigins, func(o string) bool { return strings.EqualFold(hostOf(o), host) })
 }
 
 func hostOf(origin string) string {

@@ -12,7 +12,7 @@ import (
 	"pinza/internal/store"
 )
 
-// A key is a random text that a browser holds: a ticket in a link, or a visit in a cookie.
+// A keyKind is what a random text that a browser holds is for: a ticket in a link, or a visit in a cookie.
 type keyKind struct {
 	name string
 	life time.Duration
@@ -46,10 +46,14 @@ func (c *Console) holds(ctx context.Context, q store.Querier, kind keyKind, key 
 
 // spend reports whether a key was good, and makes it void.
 func (c *Console) spend(ctx context.Context, kind keyKind, key string) (good bool) {
-	return c.holds(ctx, c.DB, kind, key) && c.DB.Write(func(tx *store.Tx) error {
+	if !c.holds(ctx, c.DB, kind, key) { // so that a guess costs no commit
+		return false
+	}
+	err := c.DB.Write(func(tx *store.Tx) error {
 		good = c.holds(ctx, tx, kind, key)
 		return tx.Exec(`DELETE FROM console_keys WHERE hash = ?`, c.stored(kind, key))
-	}) == nil && good
+	})
+	return good && err == nil
 }
 
 // Link returns the path that signs one browser in, once, within ten minutes.

@@ -35,7 +35,8 @@ func (a *attempts) try(from string, check func() bool) (tried, passed bool) {
 	if a.by[from] >= maxAttempts || a.all >= maxAllAttempts {
 		return false, false
 	}
-	if passed = check(); !passed {
+	passed = check()
+	if !passed {
 		a.by[from]++
 		a.all++
 	}
@@ -86,7 +87,8 @@ func (c *Console) signInBySecret(w http.ResponseWriter, r *http.Request) {
 	_, secret, _ := c.Settings()
 	from, _, _ := net.SplitHostPort(r.RemoteAddr)
 	typed := strings.TrimSpace(r.PostFormValue("token"))
-	switch tried, passed := c.attempts.try(from, func() bool { return secret != "" && subtle.ConstantTimeCompare([]byte(typed), []byte(secret)) == 1 }); {
+	isRight := func() bool { return secret != "" && subtle.ConstantTimeCompare([]byte(typed), []byte(secret)) == 1 }
+	switch tried, passed := c.attempts.try(from, isRight); {
 	case passed:
 		c.admit(w, r)
 	case tried:

@@ -38,7 +38,9 @@ func (g *Gateway) assemble(s *settings) *assembly {
 	}}
 	a.models = g.pool(s)
 	a.jobs = g.jobSetup(a)
-	a.Councils, a.Crew, a.CodingAgents = inChat{&g.councils, s.Council}, &g.crew, s.ACP.Names
+	a.Councils = inChat{&g.councils, s.Council}
+	a.Crew = &g.crew
+	a.CodingAgents = s.ACP.Names
 	a.Specialist = func(own *agent.Agent, spawn *chat.Spawn) (*agent.Agent, error) { return g.specialist(a, own, spawn) }
 	host, _ := os.Hostname()
 	for _, as := range s.agents {
@@ -53,8 +55,8 @@ func (g *Gateway) assemble(s *settings) *assembly {
 			ApprovalLife: cmp.Or(as.Tools.Exec.ApprovalTimeout, 1800).Duration(),
 			Learns:       s.Skills.Workshop.Autonomous.Mode != "off",
 			Runtime:      prompt.Runtime{Host: host, OS: runtime.GOOS + "/" + runtime.GOARCH, Go: runtime.Version()},
+			Builtins:     g.inProcess(s),
 		}
-		a.Agents[as.id].Builtins = g.inProcess(s)
 		a.warnOfModels(as)
 	}
 	return a

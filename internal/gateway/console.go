@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net"
@@ -53,25 +54,31 @@ func (g *Gateway) consoleOperations(mux *http.ServeMux) {
 	Trace.Handle(mux, g.trace)
 	PromptSizes.Handle(mux, g.promptSizes)
 	Trends.Handle(mux, g.trends)
-	QRCode.Handle(mux, func(_ context.Context, content string) (rows []string, _ error) {
-		code, err := qr.Encode(content, qr.L)
-		for y := 0; err == nil && y < code.Size; y++ {
-			row := make([]byte, code.Size)
-			for x := range row {
-				if row[x] = '0'; code.Black(x, y) {
-					row[x] = '1'
-				}
+	QRCode.Handle(mux, qrRows)
+}
+
+func qrRows(_ context.Context, content string) (rows []string, _ error) {
+	code, err := qr.Encode(content, qr.L)
+	if err != nil {
+		return nil, err
+	}
+	for y := range code.Size {
+		row := bytes.Repeat([]byte("0"), code.Size)
+		for x := range row {
+			if code.Black(x, y) {
+				row[x] = '1'
 			}
-			rows = append(rows, string(row))
 		}
-		return rows, err
-	})
+		rows = append(rows, string(row))
+	}
+	return rows, nil
 }
 
 func (g *Gateway) dashboard(context.Context, struct{}) (DashboardReport, error) {
 	if enabled := g.live.Load().settings.Gateway.Console.Enabled; enabled != nil && !*enabled {
 		return DashboardReport{}, errors.New("the console is off: gateway.controlUi.enabled is false")
-	} else if !g.daemon {
+	}
+	if !g.daemon {
 		return DashboardReport{}, errors.New("the gateway serves the console, and is not running; start it with `pinza gateway`")
 	}
 	host, port, _ := net.SplitHostPort(g.address)

@@ -75,7 +75,7 @@ func (g *Gateway) sessionPage(ctx context.Context, req PageRequest) (r PageRepor
 	if m != nil && m.From == req.address() && req.Before == 0 {
 		r.Pending = &PendingMessage{m.ID, m.Text}
 		for i, line := range r.Lines { // following the turn shows it all again
-			if line.Role == chat.User && line.Text == m.Text && !answeredIn(r.Lines[i:]) {
+			if line.Role == chat.User && line.Text == m.Text && !isOver(r.Lines[i:]) {
 				r.Lines = r.Lines[:i]
 				break
 			}
@@ -84,7 +84,8 @@ func (g *Gateway) sessionPage(ctx context.Context, req PageRequest) (r PageRepor
 	return r, errors.Join(err, failure)
 }
 
-func answeredIn(lines []Line) bool {
+// isOver reports whether the turn that lines start with has its answer, or another after it.
+func isOver(lines []Line) bool {
 	for _, line := range lines[1:] {
 		if line.Role == chat.User {
 			return true
@@ -128,7 +129,8 @@ const maxUploads = 10
 func (g *Gateway) saveUploads(req ChatRequest) (saved []chat.Attachment, err error) {
 	if len(req.Files) == 0 {
 		return nil, nil
-	} else if len(req.Files) > maxUploads {
+	}
+	if len(req.Files) > maxUploads {
 		return nil, fmt.Errorf("a message may have %d files", maxUploads)
 	}
 	a, err := g.live.Load().Agent(cmp.Or(req.Agent, session.AgentOf(req.Session)))
@@ -152,7 +154,8 @@ func (g *Gateway) chatFile(ctx context.Context, req ChatFileRequest) (chat.Attac
 	a, err := g.live.Load().Agent(req.Agent)
 	if err != nil {
 		return chat.Attachment{}, err
-	} else if strings.Contains(req.Path, "://") && !strings.HasPrefix(req.Path, "file://") {
+	}
+	if strings.Contains(req.Path, "://") && !strings.HasPrefix(req.Path, "file://") {
 		return chat.Attachment{}, errors.New("the console fetches nothing that a reply names")
 	}
 	scope := &tool.Scope{Caller: chat.Caller{ID: "owner", Owner: true}, Workspace: a.Files.Dir, Skills: a.Skills.Catalog()}

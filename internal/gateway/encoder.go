@@ -58,7 +58,8 @@ func (g *Gateway) Encoder() embed.Encoder {
 	endpoint, err := live.models.Endpoint(provider)
 	if err != nil {
 		return embed.Absent{Why: fmt.Errorf("memory.search.provider: %w", err)}
-	} else if name == "" {
+	}
+	if name == "" {
 		return embed.Absent{Why: fmt.Errorf("memory.search.model must name one of %s's embedding models", provider)}
 	}
 	return watched{meteredEncoder{remote.New(endpoint, name), live.models}, &g.encoder.failure}

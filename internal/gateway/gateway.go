@@ -121,7 +121,9 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 		}
 	})
 	g.scriptBin = sync.OnceValue(g.linkSelf)
-	g.trust.Path, g.workshop.Dir, g.workshop.Log = state.Path("skill-trust.json"), state.Path("workshop"), g.log
+	g.trust.Path = state.Path("skill-trust.json")
+	g.workshop.Dir = state.Path("workshop")
+	g.workshop.Log = g.log
 	if err := g.loadFirst(); err != nil {
 		return nil, err
 	}
@@ -140,12 +142,15 @@ func open(ctx context.Context, state setup.State, daemon bool, console io.Writer
 	g.scheduler = schedule.New(g.db, jobHost{g}, g.log)
 	g.courier.Settled = g.scheduler.Settled
 	g.configureChannels()
-	g.dispatcher, err = dispatch.Open(ctx, dispatch.Parts{DB: g.db, Courier: g.courier, Media: g.media(), Socket: g.host.Socket, Owner: g.ownerAddress, Log: g.log,
-		Setup: func() *dispatch.Setup { return &g.live.Load().Setup }})
-	if err == nil {
-		g.openCrew()
+	g.dispatcher, err = dispatch.Open(ctx, dispatch.Parts{
+		DB: g.db, Courier: g.courier, Media: g.media(), Socket: g.host.Socket, Owner: g.ownerAddress, Log: g.log,
+		Setup: func() *dispatch.Setup { return &g.live.Load().Setup },
+	})
+	if err != nil {
+		return nil, err
 	}
-	return g, err
+	g.openCrew()
+	return g, nil
 }
 
 func (g *Gateway) secrets() []string {

@@ -30,14 +30,21 @@ func ImportOpenClaw(ctx context.Context, o openclaw.Options) (_ openclaw.Report,
 	if err != nil {
 		return openclaw.Report{}, err
 	}
-	if o.DryRun {
-		if err = im.Files(ctx); err == nil {
-			err = im.Records(ctx, openclaw.Nowhere{})
-		}
-	} else if err = importFiles(ctx, im); err == nil {
-		err = importRecords(ctx, im)
-	}
+	err = runImport(ctx, im)
 	return im.Report, errors.Join(err, im.Close())
+}
+
+func runImport(ctx context.Context, im *openclaw.Import) error {
+	if im.DryRun {
+		if err := im.Files(ctx); err != nil {
+			return err
+		}
+		return im.Records(ctx, openclaw.Nowhere{})
+	}
+	if err := importFiles(ctx, im); err != nil {
+		return err
+	}
+	return importRecords(ctx, im)
 }
 
 func importedAgents(doc *config.Document) (agents []openclaw.Agent, err error) {
@@ -59,7 +66,8 @@ func importFiles(ctx context.Context, im *openclaw.Import) error {
 	host, err := control.Acquire(im.State)
 	if errors.Is(err, control.ErrHeld) {
 		return fmt.Errorf("%w; stop Pinza's gateway and watchdog first", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return errors.Join(im.Files(ctx), host.Release())

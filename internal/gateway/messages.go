@@ -79,7 +79,7 @@ func (g *Gateway) sendReport(d mailbox.Delivery, err error) (SendReport, error) 
 }
 
 func (g *Gateway) send(ctx context.Context, req SendRequest) (SendReport, error) {
-	if _, err := g.live.Load().Agent(req.Agent); err != nil && req.Agent != "" {
+	if _, err := g.agentFilter(req.Agent); err != nil {
 		return SendReport{}, err
 	}
 	to, err := g.dispatcher.Route(req.Destination)
@@ -111,13 +111,9 @@ type WhyReport struct {
 	Events []mailbox.Event `json:"events"`
 }
 
-func (g *Gateway) why(ctx context.Context, req WhyRequest) (WhyReport, error) {
-	if req.Agent != "" {
-		a, err := g.live.Load().Agent(req.Agent)
-		if err != nil {
-			return WhyReport{}, err
-		}
-		req.Agent = a.ID
+func (g *Gateway) why(ctx context.Context, req WhyRequest) (_ WhyReport, err error) {
+	if req.Agent, err = g.agentFilter(req.Agent); err != nil {
+		return WhyReport{}, err
 	}
 	events, err := mailbox.Inbox{DB: g.db}.Events(ctx, mailbox.EventFilter{ID: req.ID, Agent: req.Agent, Before: req.Before, Limit: req.Limit})
 	if err == nil && !req.NoRuns {
@@ -164,7 +160,8 @@ func (g *Gateway) approvePairing(ctx context.Context, req PairingRequest) (a App
 		return a, err
 	}
 	live := g.live.Load()
-	if a.Owner = len(live.Access.Owners) == 0 && !req.Guest; a.Owner {
+	a.Owner = len(live.Access.Owners) == 0 && !req.Guest
+	if a.Owner {
 		owners := config.Change{Keys: []string{"commands", "ownerAllowFrom"}, Literal: "[" + json5.Quote(a.From.Channel+":"+a.Sender) + "]"}
 		if _, err := EditConfig(g.state, owners); err != nil {
 			return a, errors.Join(errors.New("they are approved, but could not be saved as the owner"), err)

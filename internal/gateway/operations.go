@@ -90,9 +90,8 @@ func (g *Gateway) chat(ctx context.Context, req ChatRequest, watch func(chat.Eve
 		return chat.Reply{}, err
 	}
 	ticket, err := g.Submit(chat.Message{
-		Uploads: uploads,
-		ID:      req.ID, From: req.address(), Sender: chat.Caller{ID: "owner", Owner: true},
-		Text: req.Text, Images: images, Agent: req.Agent, Session: req.Session, Model: req.Model,
+		ID: req.ID, From: req.address(), Sender: chat.Caller{ID: "owner", Owner: true},
+		Text: req.Text, Images: images, Uploads: uploads, Agent: req.Agent, Session: req.Session, Model: req.Model,
 	})
 	if err != nil {
 		return chat.Reply{}, err
@@ -126,15 +125,23 @@ type SessionsReport struct {
 }
 
 func (g *Gateway) sessions(ctx context.Context, req SessionsRequest) (report SessionsReport, err error) {
-	if req.Agent != "" {
-		a, err := g.live.Load().Agent(req.Agent)
-		if err != nil {
-			return report, err
-		}
-		req.Agent = a.ID
+	if req.Agent, err = g.agentFilter(req.Agent); err != nil {
+		return report, err
 	}
 	report.Sessions, err = session.List(ctx, g.db, req.Agent, req.Limit, req.Offset)
 	return report, err
+}
+
+// agentFilter returns the id of the agent that a list is narrowed to, or "" for all.
+func (g *Gateway) agentFilter(named string) (string, error) {
+	if named == "" {
+		return "", nil
+	}
+	a, err := g.live.Load().Agent(named)
+	if err != nil {
+		return "", err
+	}
+	return a.ID, nil
 }
 
 func (g *Gateway) transcript(ctx context.Context, t Target) ([]chat.Entry, error) {

@@ -30,7 +30,8 @@ func (g *Gateway) ownerAddresses() (addresses []chat.Address) {
 	}
 	for _, account := range live.Access.Accounts {
 		to := account.Address
-		if to.Chat = g.courier.OwnChat(to); to.Chat != "" && !slices.Contains(addresses, to) {
+		to.Chat = g.courier.OwnChat(to)
+		if to.Chat != "" && !slices.Contains(addresses, to) {
 			addresses = append(addresses, to)
 		}
 	}

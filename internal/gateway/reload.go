@@ -27,7 +27,8 @@ func (g *Gateway) loadFirst() error {
 	s, err := g.read(g.state.Config(), &g.sources)
 	if err != nil && g.daemon && exists(g.lastGoodPath()) {
 		g.configErr = err
-		if s, _ = g.read(g.lastGoodPath(), new(disk.Stamps)); s != nil {
+		s, _ = g.read(g.lastGoodPath(), new(disk.Stamps))
+		if s != nil {
 			g.log.Error("the configuration is broken; starting with the last good one", "error", err)
 			err = nil
 		}
@@ -86,7 +87,7 @@ func (g *Gateway) adopt(s *settings) {
 		}
 	}
 	g.encoderReloaded(old, s)
-	if old != nil && (old.settings.Gateway.Port != s.Gateway.Port || old.settings.Gateway.Bind != s.Gateway.Bind) {
+	if old != nil && !old.settings.Gateway.ListensAs(&s.Gateway) {
 		g.log.Warn("a new gateway.port or gateway.bind takes effect at the next start")
 	}
 	// As written, so that it holds no secret that the file itself does not.

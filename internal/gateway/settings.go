@@ -159,10 +159,12 @@ func (s *settings) decodeAgents() error {
 		if a.Default && s.defaultAgent == "" || len(members) == 1 {
 			s.defaultAgent = a.id
 		}
-		s.agents, errs = append(s.agents, a), append(errs, err)
+		s.agents = append(s.agents, a)
+		errs = append(errs, err)
 	}
 	named := strings.ToLower(s.Agents.Defaults.SystemAgent.AgentID)
-	if s.defaultAgent = cmp.Or(named, s.defaultAgent); s.defaultAgent == "" && s.hasAgent("main") {
+	s.defaultAgent = cmp.Or(named, s.defaultAgent)
+	if s.defaultAgent == "" && s.hasAgent("main") {
 		s.defaultAgent = "main"
 	}
 	if named != "" && !s.hasAgent(named) {
@@ -179,10 +181,13 @@ func (s *settings) hasAgent(id string) bool {
 }
 
 func (s *settings) decodeAgent(m json5.Member) (agentSettings, error) {
-	defaults, key := s.Agents.Defaults.Config, "agents.entries."+m.Key
-	a := agentSettings{Config: defaults, Tools: s.Tools, GroupChat: s.Messages.GroupChat, Hooks: s.Agents.Defaults.Hooks, id: strings.ToLower(m.Key)}
-	a.Workspace, a.Tools.Rules, a.Heartbeat, a.Budget = "", tool.Rules{}, s.Agents.Defaults.Heartbeat, s.Agents.Defaults.Budget
-	a.Subagents = s.Agents.Defaults.Subagents
+	defaults, key := &s.Agents.Defaults, "agents.entries."+m.Key
+	a := agentSettings{
+		id: strings.ToLower(m.Key), Tools: s.Tools, GroupChat: s.Messages.GroupChat,
+		Config: defaults.Config, Hooks: defaults.Hooks, Heartbeat: defaults.Heartbeat, Budget: defaults.Budget, Subagents: defaults.Subagents,
+	}
+	a.Workspace = ""             // see workspaceOf
+	a.Tools.Rules = tool.Rules{} // its own apply on top of the global ones
 	if m.Value.Get("model") != nil {
 		a.Model.Fallbacks = nil // an agent with its own model has only the fallbacks that it lists
 	}

@@ -38,7 +38,10 @@ type RebuildReport struct {
 	Approval string `json:"approval"`
 }
 
-const buildToolName = "skill_build"
+const (
+	buildToolName = "skill_build"
+	ideaLife      = 7 * 24 * time.Hour // how long one waits for approval
+)
 
 type buildArgs struct{ Name, Idea, Builder string }
 
@@ -56,7 +59,8 @@ func (g *Gateway) rebuildSkill(ctx context.Context, req RebuildRequest) (r Rebui
 	if err != nil {
 		return r, err
 	}
-	if r.Name, r.Idea = req.As, req.Idea; r.Idea == "" {
+	r.Name, r.Idea = req.As, req.Idea
+	if r.Idea == "" {
 		var files filetree.Tree // which never reach the disk
 		if r.Name, files, err = g.installer("").Read(ctx, req.Request); err == nil {
 			r.Idea, err = a.IdeaOf(ctx, files)
@@ -68,9 +72,13 @@ func (g *Gateway) rebuildSkill(ctx context.Context, req RebuildRequest) (r Rebui
 		return r, err
 	}
 	need := buildArgs{r.Name, r.Idea, req.Builder}.need()
-	asked, err := g.dispatcher.Desk.Put(approval.Request{Agent: a.ID, From: "skills rebuild", Shown: need.Shown, Reason: buildsSkill.In(g.live.Load().Language),
-		Then: &chat.Message{From: chat.Address{Channel: chat.Terminal, Chat: "rebuild"}, Sender: chat.Caller{ID: "owner", Owner: true}, Agent: a.ID, Session: "rebuild",
-			Text: "Build " + r.Name + ".", Approved: &chat.Approved{Call: need.Call, Keys: []string{need.Key()}, Direct: true}}}, 7*24*time.Hour)
+	build := &chat.Message{
+		From: chat.Address{Channel: chat.Terminal, Chat: "rebuild"}, Sender: chat.Caller{ID: "owner", Owner: true},
+		Agent: a.ID, Session: "rebuild", Text: "Build " + r.Name + ".",
+		Approved: &chat.Approved{Call: need.Call, Keys: []string{need.Key()}, Direct: true},
+	}
+	reason := buildsSkill.In(g.live.Load().Language)
+	asked, err := g.dispatcher.Desk.Put(approval.Request{Agent: a.ID, From: "skills rebuild", Shown: need.Shown, Reason: reason, Then: build}, ideaLife)
 	r.Approval = asked.ID
 	return r, err
 }
@@ -83,7 +91,8 @@ func (g *Gateway) buildTool(as agentSettings) *tool.Tool {
 		Run: tool.Typed(func(ctx context.Context, scope *tool.Scope, a buildArgs) tool.Result {
 			if !install.ValidName(a.Name) {
 				return tool.Errorf("the name has only letters, digits and hyphens.")
-			} else if need := a.need(); !scope.Approves(need) {
+			}
+			if need := a.need(); !scope.Approves(need) {
 				return need.Result()
 			}
 			files, err := g.build(ctx, as.id, scope, a)

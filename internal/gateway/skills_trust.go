@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"pinza/internal/agent"
 	"pinza/internal/config"
@@ -65,11 +65,13 @@ func (g *Gateway) findSkill(req SkillRequest) (*agent.Agent, *skill.Skill, error
 			return nil, nil, err
 		}
 		catalog := a.Skills.Catalog()
-		if i := slices.IndexFunc(catalog.All, func(s *skill.Skill) bool {
+		isMeant := func(s *skill.Skill) bool {
 			return s.Folder() != "" && (s.Folder() == req.Name || s.Quarantined && s.Name == req.Name)
-		}); i >= 0 {
+		}
+		if i := slices.IndexFunc(catalog.All, isMeant); i >= 0 {
 			return a, catalog.All[i], nil
-		} else if s := catalog.Known(req.Name); s != nil && s.Folder() != "" {
+		}
+		if s := catalog.Known(req.Name); s != nil && s.Folder() != "" {
 			return a, s, nil
 		}
 	}
@@ -85,32 +87,48 @@ type ScanReport struct {
 }
 
 func (g *Gateway) scanSkill(_ context.Context, req SkillRequest) (r ScanReport, err error) {
-	r.Path, r.Quarantined = disk.Real(disk.Abs(req.Dir, req.Name)), []string{}
-	info, absent := os.Stat(r.Path)
-	if absent != nil {
-		_, s, err := g.findSkill(req)
-		if err != nil {
+	r = ScanReport{Path: disk.Real(disk.Abs(req.Dir, req.Name)), Quarantined: []string{}}
+	var files filetree.Tree
+	switch info, absent := os.Stat(r.Path); {
+	case absent != nil:
+		_, s, unknown := g.findSkill(req)
+		if unknown != nil {
 			return r, fmt.Errorf("%s is neither a path nor a skill", req.Name)
 		}
 		r.Path = s.Folder()
-	}
-	files := filetree.Tree{}
-	if absent == nil && !info.IsDir() {
-		data, failure := disk.Read(r.Path, filetree.MaxBytes)
-		if files[filepath.Base(r.Path)], err = (filetree.File{Data: data}), failure; filepath.Ext(r.Path) == ".zip" {
-			files, err = filetree.Unzip(data)
-		}
+		files, err = skill.Files(r.Path)
+	case info.IsDir():
+		files, err = skill.Files(r.Path)
+	default:
+		files, err = treeOfFile(r.Path)
 		r.Path = filepath.Dir(r.Path)
-	} else {
-		files, err = filetree.Read(r.Path, func(_ string, entry fs.DirEntry) bool { return skill.IsInstalled(entry.Name()) })
+	}
+	if err != nil {
+		return r, err
 	}
 	r.Findings = scan.Tree(files)
 	for _, f := range r.Findings {
-		if f.Severity == scan.Critical && err == nil {
-			r.Critical, err = true, g.quarantine(&r, f)
+		if f.Severity != scan.Critical {
+			continue
+		}
+		r.Critical = true
+		if err := g.quarantine(&r, f); err != nil {
+			return r, err
 		}
 	}
-	return r, err
+	return r, nil
+}
+
+// treeOfFile returns what a ZIP archive holds, or any other file alone.
+func treeOfFile(path string) (filetree.Tree, error) {
+	data, err := disk.Read(path, filetree.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	if strings.EqualFold(filepath.Ext(path), ".zip") {
+		return filetree.Unzip(data)
+	}
+	return filetree.Tree{filepath.Base(path): {Data: data}}, nil
 }
 
 // quarantine puts the skill that a finding is in out of use, unless the owner
@@ -125,7 +143,8 @@ func (g *Gateway) quarantine(r *ScanReport, f scan.Finding) error {
 		f.File, _ = filepath.Rel(grant.Dir, file)
 		return g.trust.Change(grant.Dir, func(record *skill.Record) {
 			if record.Trusted == "" || record.Trusted != skill.Digest(grant.Dir) {
-				record.Quarantine, r.Quarantined = f.String(), append(r.Quarantined, grant.Skill)
+				record.Quarantine = f.String()
+				r.Quarantined = append(r.Quarantined, grant.Skill)
 			}
 		})
 	}
@@ -136,7 +155,8 @@ func (g *Gateway) trustSkill(ctx context.Context, req SkillRequest) (GrantReport
 	_, s, err := g.findSkill(req)
 	if err != nil {
 		return GrantReport{}, err
-	} else if !s.Quarantined {
+	}
+	if !s.Quarantined {
 		return GrantReport{}, fmt.Errorf("%s is not quarantined", s.Name)
 	}
 	if err := g.trust.Change(s.Folder(), func(r *skill.Record) { r.Quarantine, r.Trusted = "", skill.Digest(s.Folder()) }); err != nil {
@@ -185,7 +205,8 @@ func (g *Gateway) changeGrant(a *agent.Agent, s *skill.Skill, req GrantRequest) 
 	}
 	for _, paths := range [][]string{req.Read, req.Write} {
 		for i, path := range paths {
-			if paths[i] = disk.Abs(cmp.Or(req.Dir, "/"), path); a.Reach.Bounds.Open(paths[i:i+1], s.Folder(), true) == nil {
+			paths[i] = disk.Abs(cmp.Or(req.Dir, "/"), path)
+			if a.Reach.Bounds.Open(paths[i:i+1], s.Folder(), true) == nil {
 				return fmt.Errorf("%s holds or leads to Pinza's own files, which no skill can be given", path)
 			}
 		}
@@ -201,7 +222,8 @@ func (g *Gateway) changeGrant(a *agent.Agent, s *skill.Skill, req GrantRequest) 
 		if r.Digest != digest || req.Revoke {
 			r.Granted = sandbox.Permissions{}
 		}
-		if r.Digest = digest; !req.Revoke {
+		r.Digest = digest
+		if !req.Revoke {
 			r.Granted = r.Granted.And(req.Permissions)
 		}
 	})

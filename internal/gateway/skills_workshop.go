@@ -48,8 +48,13 @@ type ProposalView struct {
 func (g *Gateway) workshopOperations(mux *http.ServeMux) {
 	Proposals.Handle(mux, func(_ context.Context, t Target) (ProposalsReport, error) {
 		r := ProposalsReport{[]workshop.Proposal{}}
+		agent, err := g.agentFilter(t.Agent)
+		if err != nil {
+			return r, err
+		}
 		for _, p := range g.workshop.List() {
-			if p.Files, p.Base = nil, ""; t.Agent == "" || p.Agent == t.Agent {
+			if agent == "" || p.Agent == agent {
+				p.Files, p.Base = nil, ""
 				r.Proposals = append(r.Proposals, p)
 			}
 		}
@@ -77,11 +82,10 @@ func (g *Gateway) viewOf(p workshop.Proposal) (ProposalView, error) {
 	}
 	view := ProposalView{p, filetree.Compare(current, proposed), scan.Tree(proposed),
 		skill.WantedBy(proposed, skill.ManifestOf(p.Name, proposed), g.live.Load().settings.doc.Env.Get)}
-	if record, _ := g.trust.Of(p.Target); record.Digest == skill.Digest(p.Target) {
-		view.Permissions = view.Permissions.And(record.Granted)
-	}
+	record, _ := g.trust.Of(p.Target) // if it cannot be read, applying says so
+	view.Permissions = view.Permissions.And(record.GrantedTo(p.Target))
 	view.Files, view.Base = nil, ""
-	return view, errors.Join(err, proposed.Only(func(name string, _ filetree.File) bool { _, changed := p.Files[name]; return changed }).CheckLinks())
+	return view, errors.Join(err, p.Files.CheckLinks())
 }
 
 func (g *Gateway) applyProposal(_ context.Context, req ProposalRequest) (view ProposalView, err error) {
@@ -92,7 +96,8 @@ func (g *Gateway) applyProposal(_ context.Context, req ProposalRequest) (view Pr
 		a, err := g.live.Load().Agent(p.Agent)
 		if err != nil {
 			return "", "", err
-		} else if view, err = g.viewOf(p); err != nil {
+		}
+		if view, err = g.viewOf(p); err != nil {
 			return "", "", err
 		}
 		if worst := scan.Worst(view.Findings); worst != "" && !req.Force {
@@ -109,7 +114,8 @@ func (g *Gateway) applyProposal(_ context.Context, req ProposalRequest) (view Pr
 			return "", "", err
 		}
 		return workshop.Applied, "", g.trust.Change(dir, func(r *skill.Record) {
-			if r.Granted, r.Digest = view.Permissions, skill.Digest(dir); req.Force {
+			r.Granted, r.Digest = view.Permissions, skill.Digest(dir)
+			if req.Force {
 				r.Quarantine, r.Trusted = "", r.Digest
 			}
 		})

@@ -82,7 +82,8 @@ func keyAgentList(agents *json5.Node) error {
 	list := agents.Take("list")
 	if list == nil {
 		return nil
-	} else if list.Kind != json5.Array {
+	}
+	if list.Kind != json5.Array {
 		return list.Errorf("agents.list: expected a list, found %s", list.Kind)
 	}
 	entries := &json5.Node{Kind: json5.Object, File: list.File, Line: list.Line}
@@ -111,7 +112,8 @@ func modernizeTools(tools *json5.Node) {
 	// Asking always, or on a miss, is stricter than the list alone; an unknown
 	// security stays as it is, to be reported as a wrong mode.
 	mode := security
-	if asks := strings.ToLower(ask.Scalar()); asks == "always" && security.Scalar() != "deny" || asks == "on-miss" && security.Scalar() != "deny" && security.Scalar() != "full" {
+	asks, level := strings.ToLower(ask.Scalar()), strings.ToLower(security.Scalar())
+	if level != "deny" && (asks == "always" || asks == "on-miss" && level != "full") {
 		mode, ask.Text = ask, "ask"
 	}
 	if mode != nil && exec.Get("mode") == nil {

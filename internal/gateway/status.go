@@ -52,9 +52,14 @@ func (g *Gateway) status(ctx context.Context, _ struct{}) (StatusReport, error) 
 	live := g.live.Load()
 	r := StatusReport{Version: Version(), StateDir: string(g.state), Pending: g.dispatcher.Pending(), Channels: g.courier.Health()}
 	if g.daemon {
-		r.Gateway.Running, r.Gateway.PID, r.Gateway.URL, r.Gateway.Since = true, os.Getpid(), "http://"+g.address, g.started
+		r.Gateway.Running = true
+		r.Gateway.PID = os.Getpid()
+		r.Gateway.URL = "http://" + g.address
+		r.Gateway.Since = g.started
 	}
-	r.Config.Path, r.Config.Error, r.Config.Warnings = g.state.Config(), g.configError(), append([]string{}, g.Warnings()...)
+	r.Config.Path = g.state.Config()
+	r.Config.Error = g.configError()
+	r.Config.Warnings = append([]string{}, g.Warnings()...)
 	for _, id := range live.IDs() {
 		a := live.Agents[id]
 		r.Agents = append(r.Agents, AgentStatus{id, id == live.Default, a.Config.Model.Primary, a.Config.Model.Fallbacks,

@@ -55,7 +55,8 @@ func (g *Gateway) trace(ctx context.Context, id string) (r TraceReport, err erro
 		r.Steps = append(r.Steps, step)
 	}
 	r.Session, r.Reply = p.Message.Session, text.Head(p.Reply.Text, 4000)
-	if add(p.Received, TraceStep{Kind: "received", Name: p.Message.From.String()}); p.Reply.Skill != "" {
+	add(p.Received, TraceStep{Kind: "received", Name: p.Message.From.String()})
+	if p.Reply.Skill != "" {
 		add(p.Received, TraceStep{Kind: "skill", Name: p.Reply.Skill})
 	}
 	end := cmp.Or(p.Finished, time.Now())
@@ -68,7 +69,8 @@ func (g *Gateway) trace(ctx context.Context, id string) (r TraceReport, err erro
 		for _, call := range e.Calls {
 			step := TraceStep{Kind: "tool", Name: call.Name, Detail: agent.Gist(call)}
 			if at := slices.IndexFunc(entries[i:], func(later session.Saved) bool { return later.CallID == call.ID }); at >= 0 {
-				step.Ms, step.Failed = entries[i+at].Time.Sub(e.Time).Milliseconds(), entries[i+at].IsError
+				step.Ms = entries[i+at].Time.Sub(e.Time).Milliseconds()
+				step.Failed = entries[i+at].IsError
 			}
 			add(e.Time, step)
 		}

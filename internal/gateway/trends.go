@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"pinza/internal/control"
@@ -34,19 +33,30 @@ func (g *Gateway) trends(ctx context.Context, req TrendsRequest) (r TrendsReport
 		return r, err
 	}
 	now := time.Now().In(g.live.Load().settings.Agents.Defaults.Timezone.Location())
-	for back := min(max(req.Days, 1), 30) - 1; back >= 0 && err == nil; back-- {
-		start := time.Date(now.Year(), now.Month(), now.Day()-back, 0, 0, 0, 0, now.Location())
-		if known, ok := g.pastDays.Load(start.Unix()); ok {
-			r.Days = append(r.Days, known.(Day))
-			continue
+	for back := min(max(req.Days, 1), 30) - 1; back >= 0; back-- {
+		day, err := g.day(ctx, time.Date(now.Year(), now.Month(), now.Day()-back, 0, 0, 0, 0, now.Location()))
+		if err != nil {
+			return r, err
 		}
-		day, end := Day{Date: start.Format(time.DateOnly) + "T12:00:00"}, start.AddDate(0, 0, 1)
-		var failure error
-		day.Answers, failure = mailbox.Inbox{DB: g.db}.Answers(ctx, start, end)
-		day.CostUSD, day.Unpriced, err = model.Ledger{DB: g.db}.Cost(ctx, start, end)
-		if r.Days, err = append(r.Days, day), errors.Join(err, failure); err == nil && now.Sub(end) > time.Hour { // its last turns have ended
-			g.pastDays.Store(start.Unix(), day)
-		}
+		r.Days = append(r.Days, day)
 	}
-	return r, err
+	return r, nil
+}
+
+func (g *Gateway) day(ctx context.Context, start time.Time) (day Day, err error) {
+	if known, ok := g.pastDays.Load(start.Unix()); ok {
+		return known.(Day), nil
+	}
+	end := start.AddDate(0, 0, 1)
+	day.Date = start.Format(time.DateOnly) + "T12:00:00"
+	if day.Answers, err = (mailbox.Inbox{DB: g.db}).Answers(ctx, start, end); err != nil {
+		return day, err
+	}
+	if day.CostUSD, day.Unpriced, err = (model.Ledger{DB: g.db}).Cost(ctx, start, end); err != nil {
+		return day, err
+	}
+	if time.Since(end) > time.Hour { // its last turns have ended
+		g.pastDays.Store(start.Unix(), day)
+	}
+	return day, nil
 }

@@ -79,7 +79,8 @@ func (im *Import) loadConfig() (*config.Document, error) {
 	}
 	im.Report.Agents = nil
 	for i, a := range im.agents {
-		im.agents[i].Workspace, im.Report.Agents = im.inState(a.Workspace), append(im.Report.Agents, a.ID)
+		im.agents[i].Workspace = im.inState(a.Workspace)
+		im.Report.Agents = append(im.Report.Agents, a.ID)
 	}
 	return doc, nil
 }
@@ -179,7 +180,8 @@ func (im *Import) dropIdleKeys(_ context.Context, doc *config.Document) error {
 		if keys == nil || doc.Raw.Get(keys...) == nil || slices.Contains(dropped, match[1]) || im.edit(keys, "") != nil {
 			continue
 		}
-		if dropped = append(dropped, match[1]); len(keys) == 2 && keys[0] == "channels" && keys[1] != "defaults" {
+		dropped = append(dropped, match[1])
+		if len(keys) == 2 && keys[0] == "channels" && keys[1] != "defaults" {
 			im.Report.Notef(Left, "Pinza has Telegram, WhatsApp, the terminal and the web.", "The %s channel.", keys[1])
 		}
 	}

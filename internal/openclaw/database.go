@@ -70,7 +70,8 @@ func copyOrEmpty(from, to string) error {
 	source, err := os.Open(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return os.WriteFile(to, nil, 0o600)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer source.Close()

@@ -58,15 +58,3 @@ func (im *Import) readDocument(ctx context.Context, db *database, table, query, 
 	}
 	return nil
 }
-
-// A scalar is text that may have been written as a number, as a chat's id is.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	var n json.Number
-	if json.Unmarshal(data, &n) == nil {
-		*s = scalar(n)
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(s))
-}

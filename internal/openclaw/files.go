@@ -36,7 +36,8 @@ func readFile(path string) (f file, err error) {
 	if err != nil {
 		return f, err
 	}
-	switch f.mode, f.modified = info.Mode().Perm(), info.ModTime(); {
+	f.mode, f.modified = info.Mode().Perm(), info.ModTime()
+	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		f.link, err = os.Readlink(path)
 	case info.Size() > maxMendedBytes && info.Mode().IsRegular():
@@ -197,8 +198,9 @@ func (im *Import) placeAs(key, kind, rel string, f file) error {
 	}
 	standing, unreadable := readFile(path)
 	present, _ := standing.digest()
+	replaceable := unreadable == nil && (present == digest || present == im.ledger.Done[key] || im.isOurs(rel, present, standing))
 	switch {
-	case !exists(path), unreadable == nil && (present == digest || present == im.ledger.Done[key] || im.isOurs(rel, present, standing)):
+	case !exists(path), replaceable:
 	case !im.Force:
 		im.Report.Notef(Left, "Merge them by hand, or import with --force, which keeps a copy.", "%s differs from OpenClaw's, and was kept.", path)
 		return nil
@@ -211,7 +213,8 @@ func (im *Import) placeAs(key, kind, rel string, f file) error {
 	if err != nil {
 		return err
 	}
-	if im.ledger.Done[key] = digest; f.mended {
+	im.ledger.Done[key] = digest
+	if f.mended {
 		im.Report.Mended = append(im.Report.Mended, rel)
 	}
 	im.Report.count(kind, true)
@@ -224,7 +227,8 @@ func (im *Import) isOurs(rel, digest string, f file) bool {
 }
 
 func (im *Import) setAside(rel string) error {
-	if im.Report.Aside = im.aside; im.DryRun {
+	im.Report.Aside = im.aside
+	if im.DryRun {
 		return nil
 	}
 	kept := filepath.Join(im.aside, rel)

@@ -29,7 +29,8 @@ func (im *Import) copyFolders(ctx context.Context) error {
 	}
 	wanted := im.namedBySettings(im.config.Root, "")
 	for _, name := range im.list(".") {
-		if strings.HasPrefix(name, "workspace") && !strings.Contains(name, "attestation") || slices.Contains([]string{"skills", ".clawhub", ".clawdhub"}, name) {
+		isWorkspace := strings.HasPrefix(name, "workspace") && !strings.Contains(name, "attestation")
+		if isWorkspace || slices.Contains([]string{"skills", ".clawhub", ".clawdhub"}, name) {
 			wanted = append(wanted, name)
 		}
 	}
@@ -54,7 +55,10 @@ func (im *Import) namedBySettings(n *json5.Node, key string) (named []string) {
 		return named
 	}
 	rel, err := filepath.Rel(im.State, disk.Abs(im.State, im.paths.mend(n.Text)))
-	if info, absent := os.Stat(im.from(rel)); err == nil && absent == nil && filepath.IsLocal(rel) && rel != "." && info.IsDir() == isFolder {
+	if err != nil || !filepath.IsLocal(rel) || rel == "." {
+		return named
+	}
+	if info, err := os.Stat(im.from(rel)); err == nil && info.IsDir() == isFolder {
 		return append(named, rel)
 	}
 	return named
@@ -67,7 +71,8 @@ func (im *Import) copyNamed(ctx context.Context) error {
 		for _, name := range slices.Sorted(maps.Keys(im.paths.named)) {
 			if im.visited[name] || !exists(im.from(name)) || slices.Contains([]string{"agents", "logs", "tmp", "cache"}, name) {
 				continue
-			} else if isMachinery(name) {
+			}
+			if isMachinery(name) {
 				im.Report.Notef(Left, "If a script needs files from there, copy them to "+im.to(name)+".", "The rest of %s, which a path that was mended led into.", im.from(name))
 				continue
 			}
@@ -94,7 +99,8 @@ func (im *Import) ownWorkspace(a Agent) string {
 // furnish gives each workspace what OpenClaw keeps outside it.
 func (im *Import) furnish(ctx context.Context) error {
 	for _, a := range im.agents {
-		dir, applied := im.ownWorkspace(a), filepath.Join("agents", a.ID, "agent", "workshop-skills")
+		dir := im.ownWorkspace(a)
+		applied := filepath.Join("agents", a.ID, "agent", "workshop-skills")
 		if dir == "" {
 			im.noteShared(a, applied)
 			continue
@@ -111,7 +117,10 @@ func (im *Import) furnish(ctx context.Context) error {
 		}
 		// Set-up's own would have an agent that has a name ask for one.
 		bootstrap := filepath.Join(dir, workspace.Bootstrap)
-		if f, _ := readFile(im.to(bootstrap)); !im.DryRun && im.visited[dir] && !im.visited[bootstrap] && workspace.IsStarter(workspace.Bootstrap, f.data) {
+		if im.DryRun || !im.visited[dir] || im.visited[bootstrap] {
+			continue
+		}
+		if f, _ := readFile(im.to(bootstrap)); workspace.IsStarter(workspace.Bootstrap, f.data) {
 			if err := os.Remove(im.to(bootstrap)); err != nil {
 				return err
 			}

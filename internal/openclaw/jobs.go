@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"pinza/internal/json5"
 	"pinza/internal/schedule"
 	"pinza/internal/store"
 )
@@ -34,11 +35,11 @@ type job struct {
 		Input             string
 		Deliver           *bool
 		Channel, Provider string
-		To                scalar
+		To                json5.Loose
 	}
 	Delivery *struct {
 		Mode, Channel, AccountID string
-		To, ThreadID             scalar
+		To, ThreadID             json5.Loose
 	}
 }
 
@@ -64,7 +65,8 @@ func (im *Import) readJobs(ctx context.Context) error {
 		fault := json.Unmarshal([]byte(src), &j)
 		if j.isOwn() {
 			continue
-		} else if fault == nil {
+		}
+		if fault == nil {
 			converted, fault = im.convert(&j)
 		}
 		if fault != nil {
@@ -77,9 +79,13 @@ func (im *Import) readJobs(ctx context.Context) error {
 }
 
 func (im *Import) convert(j *job) (out schedule.Job, err error) {
-	out = schedule.Job{ID: cmp.Or(j.ID, j.JobID), Name: j.Name, Description: j.Description, Agent: j.AgentID, Enabled: j.Enabled == nil || *j.Enabled,
-		Keep: j.DeleteAfterRun != nil && !*j.DeleteAfterRun, Schedule: j.Schedule.Schedule,
-		Task: schedule.Task{Payload: im.payload(j), Delivery: j.delivery(), Session: j.SessionTarget, Timeout: j.Payload.TimeoutSeconds}}
+	out = schedule.Job{
+		ID: cmp.Or(j.ID, j.JobID), Name: j.Name, Description: j.Description, Agent: j.AgentID,
+		Enabled:  j.Enabled == nil || *j.Enabled,
+		Keep:     j.DeleteAfterRun != nil && !*j.DeleteAfterRun,
+		Schedule: j.Schedule.Schedule,
+		Task:     schedule.Task{Payload: im.payload(j), Delivery: j.delivery(), Session: j.SessionTarget, Timeout: j.Payload.TimeoutSeconds},
+	}
 	switch {
 	case out.ID == "":
 		return out, errors.New("it has no id")
@@ -106,7 +112,9 @@ func (im *Import) convert(j *job) (out schedule.Job, err error) {
 
 func (im *Import) payload(j *job) schedule.Payload {
 	p := j.Payload.Payload
-	p.Message, p.Text, p.Dir = im.paths.mend(p.Message), im.paths.mend(p.Text), im.paths.mend(p.Dir)
+	p.Message = im.paths.mend(p.Message)
+	p.Text = im.paths.mend(p.Text)
+	p.Dir = im.paths.mend(p.Dir)
 	if slices.Contains(p.Tools, "*") {
 		p.Tools = nil
 	} else if p.Tools != nil && len(p.Tools) == 0 {
@@ -131,9 +139,12 @@ func (im *Import) payload(j *job) schedule.Payload {
 
 func (j *job) delivery() (d schedule.Delivery) {
 	if to, old := j.Delivery, j.Payload; to != nil {
-		d.Mode, d.Target = to.Mode, schedule.Target{Channel: to.Channel, Account: to.AccountID, To: string(to.To), Thread: string(to.ThreadID)}
-	} else if d.Target = (schedule.Target{Channel: cmp.Or(old.Channel, old.Provider), To: string(old.To)}); old.Deliver != nil && !*old.Deliver {
+		d.Mode = to.Mode
+		d.Target = schedule.Target{Channel: to.Channel, Account: to.AccountID, To: string(to.To), Thread: string(to.ThreadID)}
+	} else if old.Deliver != nil && !*old.Deliver {
 		d.Mode = schedule.Nowhere
+	} else {
+		d.Target = schedule.Target{Channel: cmp.Or(old.Channel, old.Provider), To: string(old.To)}
 	}
 	switch {
 	case j.Payload.Kind == schedule.SystemEvent && d.Mode == schedule.Nowhere: // its answer went out with the heartbeat's
@@ -161,7 +172,8 @@ func (im *Import) addJobs(_ context.Context, home Home) error {
 		err := im.once(kindJobs, j.ID, func() error { return home.AddJob(j) })
 		if store.IsFault(err) {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			im.Report.Notef(Left, "Mend that, and import again.", "The job %q: %v.", j.Name, err)
 		}
 	}
@@ -186,5 +198,6 @@ func (im *Import) placeChecklist(agent, workspace string) error {
 		return nil
 	}
 	// It has its own line in the ledger, as it may replace a file that OpenClaw no longer reads.
-	return im.placeAs("checklist:"+agent, kindFiles, filepath.Join(workspace, "HEARTBEAT.md"), file{data: []byte(im.paths.mend(list)), mode: 0o644})
+	f := file{data: []byte(im.paths.mend(list)), mode: 0o644}
+	return im.placeAs("checklist:"+agent, kindFiles, filepath.Join(workspace, "HEARTBEAT.md"), f)
 }

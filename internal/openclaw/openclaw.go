@@ -4,7 +4,6 @@
 package openclaw
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,9 +107,14 @@ func exists(path string) bool {
 
 // Begin checks that the import can be made, and writes nothing to the state folder.
 func Begin(ctx context.Context, o Options) (_ *Import, err error) {
-	im := &Import{Options: o, visited: map[string]bool{}, databases: map[string]*database{}, paths: newMender(o.Source, o.State),
-		aside:  filepath.Join(o.State, "before-import-"+time.Now().Format("20060102-150405")),
-		Report: Report{Source: o.Source, State: o.State, DryRun: o.DryRun, Carried: []Tally{}, Notes: []Note{}}}
+	im := &Import{
+		Options:   o,
+		Report:    Report{Source: o.Source, State: o.State, DryRun: o.DryRun, Carried: []Tally{}, Notes: []Note{}},
+		aside:     filepath.Join(o.State, "before-import-"+time.Now().Format("20060102-150405")),
+		paths:     newMender(o.Source, o.State),
+		databases: map[string]*database{},
+		visited:   map[string]bool{},
+	}
 	source, state := disk.Real(o.Source), disk.Real(o.State)
 	switch {
 	case !IsState(o.Source):
@@ -149,7 +153,10 @@ func (im *Import) Files(ctx context.Context) error {
 	for _, step := range []func(context.Context) error{
 		im.copyConfig, im.copyFolders, im.adaptConfig, im.furnish, im.readJobs, im.copyNamed,
 	} {
-		if err := cmp.Or(context.Cause(ctx), step(ctx)); err != nil {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := step(ctx); err != nil {
 			return err
 		}
 	}

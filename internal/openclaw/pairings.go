@@ -6,13 +6,15 @@ import (
 	"strings"
 
 	"pinza/internal/chat"
+	"pinza/internal/json5"
 	"pinza/internal/store"
 )
 
 func (im *Import) addPairings(ctx context.Context, home Home) (err error) {
 	found := false
 	pair := func(channel, account, sender string) error {
-		if found = true; channel != "telegram" && channel != "whatsapp" {
+		found = true
+		if channel != "telegram" && channel != "whatsapp" {
 			im.Report.Notef(Left, "", "The pairings on %s.", channel)
 			return nil
 		}
@@ -30,7 +32,7 @@ func (im *Import) addPairings(ctx context.Context, home Home) (err error) {
 		return err
 	}
 	for _, name := range im.list("credentials") {
-		var file struct{ AllowFrom []scalar }
+		var file struct{ AllowFrom []json5.Loose }
 		if stem, ok := strings.CutSuffix(name, "-allowFrom.json"); ok && im.readJSON("credentials/"+name, &file) {
 			channel, account, _ := strings.Cut(stem, "-")
 			for _, sender := range file.AllowFrom {

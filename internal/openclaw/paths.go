@@ -71,7 +71,8 @@ func (m *mender) mend(s string) string {
 		out.WriteString(s[:at[3]] + m.spell(home))
 		s = s[at[6]:]
 		first, below := strings.CutPrefix(s[:at[7]-at[6]], "/")
-		if first = strings.TrimRight(first, "."); below && (first == "openclaw.json" || first == "clawdbot.json") {
+		first = strings.TrimRight(first, ".")
+		if below && (first == "openclaw.json" || first == "clawdbot.json") {
 			s = "/" + pinzaConfig + s[1+len(first):]
 		} else if below && first != "" {
 			m.named[first] = true

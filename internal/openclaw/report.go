@@ -65,7 +65,8 @@ func (r *Report) Notef(level Level, do, format string, args ...any) {
 func (r *Report) count(kind string, isNew bool) {
 	i := slices.IndexFunc(r.Carried, func(t Tally) bool { return t.Kind == kind })
 	if i < 0 {
-		i, r.Carried = len(r.Carried), append(r.Carried, Tally{Kind: kind})
+		i = len(r.Carried)
+		r.Carried = append(r.Carried, Tally{Kind: kind})
 	}
 	if isNew {
 		r.Carried[i].New++

@@ -62,7 +62,10 @@ func (im *Import) addSessions(ctx context.Context, home Home) error {
 			continue
 		}
 		for _, key := range slices.Sorted(maps.Keys(all)) {
-			if err := cmp.Or(context.Cause(ctx), im.addSession(home, agent, key, all[key])); err != nil {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if err := im.addSession(home, agent, key, all[key]); err != nil {
 				return err
 			}
 		}
@@ -72,7 +75,8 @@ func (im *Import) addSessions(ctx context.Context, home Home) error {
 
 func (im *Import) addSession(home Home, agent, key string, c conversation) error {
 	key = strings.Replace(session.Key(agent, key), ":dm:", ":direct:", 1)
-	if kind, _, _ := strings.Cut(strings.TrimPrefix(key, "agent:"+agent+":"), ":"); slices.Contains([]string{"cron", "subagent", "hook", "acp"}, kind) {
+	switch kind, _, _ := strings.Cut(strings.TrimPrefix(key, "agent:"+agent+":"), ":"); kind {
+	case "cron", "subagent", "hook", "acp":
 		return nil // nobody goes on with these
 	}
 	events, err := c.events()
@@ -81,9 +85,10 @@ func (im *Import) addSession(home Home, agent, key string, c conversation) error
 		return nil
 	}
 	s := im.transcript(events, session.IsRoom(key))
-	if s.Key, s.Agent, s.Updated = key, agent, time.UnixMilli(c.UpdatedAt); len(s.Entries) == 0 {
+	if len(s.Entries) == 0 {
 		return nil
 	}
+	s.Key, s.Agent, s.Updated = key, agent, time.UnixMilli(c.UpdatedAt)
 	h := sha256.New()
 	_ = json.NewEncoder(h).Encode([]any{s.State, s.Entries}) // a hash takes everything
 	digest := fmt.Sprintf("%x", h.Sum(nil)[:12])
@@ -91,9 +96,11 @@ func (im *Import) addSession(home Home, agent, key string, c conversation) error
 		im.Report.count(kindSessions, false)
 		return nil
 	}
-	if stored, err := home.AddSession(s, im.Force); err != nil {
+	stored, err := home.AddSession(s, im.Force)
+	if err != nil {
 		return err
-	} else if !stored {
+	}
+	if !stored {
 		im.Report.Notef(Left, "With --force it takes that one's place, which stays stored.", "OpenClaw's conversation %s: Pinza has gone on with its own.", key)
 		return nil
 	}
@@ -154,7 +161,8 @@ func (im *Import) filedEvents(path string) (events []event, err error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) { // nothing was said yet
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer f.Close()

@@ -50,9 +50,12 @@ func newestBranch(events []event) (branch []event) {
 		branch = append(branch, events[i])
 		if parent, ok := position[string(events[i].ParentID)]; ok && parent < i {
 			i = parent
-		} else if i--; string(events[i+1].ParentID) == "null" {
+			continue
+		}
+		if string(events[i].ParentID) == "null" {
 			break
 		}
+		i--
 	}
 	slices.Reverse(branch)
 	return branch
@@ -74,8 +77,9 @@ func (im *Import) transcript(events []event, room bool) (s session.Imported) {
 			s.Compactions++
 			fallthrough
 		case "reset":
-			kept, ok := position[e.FirstKeptEntryID]
-			if s.Start, s.Summary = len(s.Entries), im.paths.mend(e.Summary); ok && e.FirstKeptEntryID != "" {
+			s.Start = len(s.Entries)
+			s.Summary = im.paths.mend(e.Summary)
+			if kept, ok := position[e.FirstKeptEntryID]; ok && e.FirstKeptEntryID != "" {
 				s.Start = min(kept, s.Start)
 			}
 		}

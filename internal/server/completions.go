@@ -45,15 +45,7 @@ func usageOf(reply chat.Reply) *usage {
 }
 
 func (a api) completions(w http.ResponseWriter, r *http.Request) {
-	var m chat.Message
-	var ticket *mailbox.Ticket
-	req, err := readRequest(w, r)
-	if err == nil {
-		m, err = a.message(req, r.Header)
-	}
-	if err == nil {
-		ticket, err = a.Submit(m)
-	}
+	req, ticket, err := a.accept(w, r)
 	if err != nil {
 		fail(w, explain(err))
 		return
@@ -64,16 +56,37 @@ func (a api) completions(w http.ResponseWriter, r *http.Request) {
 		s := &stream{w: w, chunk: c}
 		reply, err = ticket.Wait(r.Context(), s.event)
 		s.finish(reply, failure(reply, err), req.StreamOptions.IncludeUsage)
-	} else if reply, err = ticket.Wait(r.Context(), nil); failure(reply, err) != nil {
-		fail(w, failure(reply, err))
 	} else {
-		c.Object, c.Usage, c.Notices = "chat.completion", usageOf(reply), reply.Notices
-		c.Choices = []choice{{Message: &speech{"assistant", reply.Text}, FinishReason: new("stop")}}
-		respond(w, http.StatusOK, c)
+		reply, err = ticket.Wait(r.Context(), nil)
+		c.sendWhole(w, reply, failure(reply, err))
 	}
 	if err == nil && r.Context().Err() == nil {
 		a.Collected(ticket)
 	}
+}
+
+// accept reads a request, and stores its message.
+func (a api) accept(w http.ResponseWriter, r *http.Request) (completionRequest, *mailbox.Ticket, error) {
+	req, err := readRequest(w, r)
+	if err != nil {
+		return req, nil, err
+	}
+	m, err := a.message(req, r.Header)
+	if err != nil {
+		return req, nil, err
+	}
+	ticket, err := a.Submit(m)
+	return req, ticket, err
+}
+
+func (c completion) sendWhole(w http.ResponseWriter, reply chat.Reply, failed *apiError) {
+	if failed != nil {
+		fail(w, failed)
+		return
+	}
+	c.Object, c.Usage, c.Notices = "chat.completion", usageOf(reply), reply.Notices
+	c.Choices = []choice{{Message: &speech{"assistant", reply.Text}, FinishReason: new("stop")}}
+	respond(w, http.StatusOK, c)
 }
 
 // failure returns the error that a turn's end is to a client, or nil.
@@ -147,7 +160,8 @@ func (s *stream) finish(reply chat.Reply, failed *apiError, withUsage bool) {
 		if rest := s.scroll.Finish(reply.Text); rest != "" || !s.started {
 			s.say(rest)
 		}
-		s.chunk.Choices, s.chunk.Notices = []choice{{Delta: &speech{}, FinishReason: new("stop")}}, reply.Notices
+		s.chunk.Choices = []choice{{Delta: &speech{}, FinishReason: new("stop")}}
+		s.chunk.Notices = reply.Notices
 		s.send(s.chunk)
 		if withUsage {
 			s.chunk.Choices, s.chunk.Notices, s.chunk.Usage = []choice{}, nil, usageOf(reply)

@@ -67,6 +67,11 @@ func (c *Config) Check() error {
 	return nil
 }
 
+// ListensAs reports whether another configuration names the same address.
+func (c *Config) ListensAs(other *Config) bool {
+	return c.Port == other.Port && c.Bind == other.Bind && c.CustomHost == other.CustomHost
+}
+
 // Address returns where to listen.
 func (c *Config) Address() (string, error) {
 	host, err := c.host()

@@ -2,17 +2,15 @@ package server
 
 import (
 	"cmp"
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
-	"time"
 
 	"pinza/internal/chat"
 	"pinza/internal/config"
+	"pinza/internal/json5"
 	"pinza/internal/schedule"
 	"pinza/internal/text"
 )
@@ -41,7 +39,7 @@ var ErrStorage = errors.New("it could not be stored")
 type hookRequest struct {
 	Text, Mode                                                   string // of wake
 	Message, Name, AgentID, SessionKey, Channel, Model, Thinking string
-	To                                                           json.RawMessage // text or a number
+	To                                                           json5.Loose
 	Deliver                                                      *bool
 	TimeoutSeconds                                               float64
 }
@@ -55,14 +53,10 @@ type hookAnswer struct {
 func (a api) hook(w http.ResponseWriter, r *http.Request) {
 	c, kind := a.HooksConfig(), r.PathValue("kind")
 	secret, _ := c.Token.Reveal()
-	given := r.Header.Get("X-Openclaw-Token")
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		given = cmp.Or(given, token)
-	}
 	switch {
 	case !c.Enabled || secret == "" || kind != "wake" && kind != "agent":
 		http.NotFound(w, r)
-	case subtle.ConstantTimeCompare([]byte(given), []byte(secret)) != 1:
+	case !isSecret(cmp.Or(r.Header.Get("X-Openclaw-Token"), bearer(r)), secret):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		respond(w, http.StatusUnauthorized, hookAnswer{Error: "send hooks.token as Authorization: Bearer"})
 	default:
@@ -76,9 +70,9 @@ func (a api) hook(w http.ResponseWriter, r *http.Request) {
 }
 
 func hookStatus(err error) int {
-	switch {
-	case errors.As(err, new(*http.MaxBytesError)):
-		return http.StatusRequestEntityTooLarge
+	switch refusal, ok := errors.AsType[*apiError](err); {
+	case ok:
+		return refusal.status
 	case errors.Is(err, schedule.ErrBusy):
 		return http.StatusTooManyRequests
 	case errors.Is(err, ErrStorage), errors.Is(err, chat.ErrShutdown):
@@ -88,10 +82,9 @@ func hookStatus(err error) int {
 }
 
 func (a api) acceptHook(w http.ResponseWriter, r *http.Request, c HooksConfig, kind string) (string, error) {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxHookBytes))
+	body, err := readBody(w, r, MaxHookBytes)
 	if err != nil {
-		return "", fmt.Errorf("%w: the limit is %d bytes", err, MaxHookBytes)
+		return "", err
 	}
 	var req hookRequest
 	if err := json.Unmarshal([]byte(text.Clean(body)), &req); err != nil {
@@ -110,7 +103,8 @@ func (req hookRequest) job(c HooksConfig, kind string) (schedule.Job, error) {
 	if kind == "wake" {
 		job.Payload = schedule.Payload{Kind: schedule.SystemEvent, Text: req.Text}
 	}
-	job.Timeout, job.Delivery.To = req.TimeoutSeconds, strings.TrimSuffix(strings.Trim(string(req.To), `"`), "null")
+	job.Timeout = req.TimeoutSeconds
+	job.Delivery.To = string(req.To)
 	if req.Channel != "last" {
 		job.Delivery.Channel = req.Channel
 	}

@@ -34,7 +34,8 @@ func Labels(pairs ...string) string {
 func (s Samples) Observe(value float64, bounds ...float64) {
 	for _, bound := range bounds {
 		key := "_bucket" + Labels("le", strconv.FormatFloat(bound, 'f', -1, 64))
-		if s[key] += 0; value <= bound {
+		s[key] += 0 // an empty bucket is listed too
+		if value <= bound {
 			s[key]++
 		}
 	}
@@ -43,10 +44,13 @@ func (s Samples) Observe(value float64, bounds ...float64) {
 	s["_sum"] += value
 }
 
-// bound puts a histogram's buckets in the order that the format asks for.
-func bound(key string) float64 {
-	le, _ := strconv.ParseFloat(strings.TrimSuffix(strings.TrimPrefix(key, `_bucket{le="`), `"}`), 64)
-	return le
+// byBound puts a histogram's buckets in the order that the format asks for.
+func byBound(a, b string) int {
+	bound := func(key string) float64 {
+		le, _ := strconv.ParseFloat(strings.TrimSuffix(strings.TrimPrefix(key, `_bucket{le="`), `"}`), 64)
+		return le
+	}
+	return cmp.Or(cmp.Compare(bound(a), bound(b)), cmp.Compare(a, b))
 }
 
 func (a api) metrics(w http.ResponseWriter, r *http.Request) {
@@ -58,7 +62,7 @@ func (a api) metrics(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	for _, m := range metrics {
 		fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", m.Name, m.Help, m.Type)
-		for _, key := range slices.SortedFunc(maps.Keys(m.Samples), func(a, b string) int { return cmp.Or(cmp.Compare(bound(a), bound(b)), cmp.Compare(a, b)) }) {
+		for _, key := range slices.SortedFunc(maps.Keys(m.Samples), byBound) {
 			fmt.Fprintf(w, "%s%s %s\n", m.Name, key, strconv.FormatFloat(m.Samples[key], 'f', -1, 64))
 		}
 	}

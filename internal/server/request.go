@@ -94,26 +94,36 @@ func invalid(format string, args ...any) *apiError {
 	return &apiError{http.StatusBadRequest, "invalid_request", fmt.Sprintf(format, args...)}
 }
 
-func readRequest(w http.ResponseWriter, r *http.Request) (req completionRequest, err error) {
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	tooLarge := func() error {
-		return &apiError{http.StatusRequestEntityTooLarge, "request_too_large", fmt.Sprintf("A request may have %d bytes.", MaxBodyBytes)}
+		return &apiError{http.StatusRequestEntityTooLarge, "request_too_large", fmt.Sprintf("A request may have %d bytes.", limit)}
 	}
-	if r.ContentLength > MaxBodyBytes {
-		return req, tooLarge()
+	if r.ContentLength > limit {
+		return nil, tooLarge()
 	}
 	deadline := http.NewResponseController(w).SetReadDeadline
 	_ = deadline(time.Now().Add(bodyTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBodyBytes))
-	_ = deadline(time.Time{}) // or it would cancel a long turn's request
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return req, tooLarge()
+		return nil, tooLarge()
 	}
-	if err == nil {
-		err = json.Unmarshal(body, &req)
+	if err != nil {
+		return nil, invalid("The request cannot be read: %v.", err)
 	}
+	_ = deadline(time.Time{}) // or it would cancel a long turn's request
+	return body, nil
+}
+
+func readRequest(w http.ResponseWriter, r *http.Request) (req completionRequest, err error) {
+	body, err := readBody(w, r, MaxBodyBytes)
+	if err != nil {
+		return req, err
+	}
+	err = json.Unmarshal(body, &req)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return req, invalid("%s cannot be a JSON %s.", cmp.Or(wrong.Field, "The request"), wrong.Value)
-	} else if err != nil {
+	}
+	if err != nil {
 		return req, invalid("The request cannot be read: %v.", err)
 	}
 	if n := len(req.Messages); n == 0 || n > MaxMessages || req.Messages[n-1].Role != "user" {
@@ -126,14 +136,16 @@ func readRequest(w http.ResponseWriter, r *http.Request) (req completionRequest,
 // no session gets a new one, which starts from the messages that it brought.
 func (a api) message(req completionRequest, h http.Header) (m chat.Message, err error) {
 	header := func(name string) string { return cmp.Or(h.Get("X-Pinza-"+name), h.Get("X-Openclaw-"+name)) }
-	if m.Agent = header("Agent-Id"); m.Agent == "" {
+	m.Agent = header("Agent-Id")
+	if m.Agent == "" {
 		if m.Agent, err = agentOf(req.Model); err != nil {
 			return m, err
 		}
 	}
 	m.ID, m.Model = cmp.Or(h.Get("Idempotency-Key"), dispatch.NewID()), header("Model")
 	m.Sender = chat.Caller{ID: cmp.Or(req.User, "owner"), Owner: true}
-	if m.Session = header("Session-Key"); m.Session == "" && req.User != "" {
+	m.Session = header("Session-Key")
+	if m.Session == "" && req.User != "" {
 		m.Session = "openai-user:" + req.User
 	}
 	m.From = chat.Address{Channel: chat.HTTP, Account: m.Agent, Chat: m.Session}

@@ -67,17 +67,30 @@ func (a api) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c := a.HTTPConfig()
 		secret, _ := c.Secret().Reveal()
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		switch enabled := c.HTTP.Endpoints.ChatCompletions.Enabled; {
-		case secret == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(secret)) != 1:
+		case !isSecret(bearer(r), secret):
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			fail(w, &apiError{http.StatusUnauthorized, "invalid_api_key", "Send the gateway's token as Authorization: Bearer. `pinza config get gateway.auth.token` prints it."})
+			fail(w, &apiError{http.StatusUnauthorized, "invalid_api_key",
+				"Send the gateway's token as Authorization: Bearer. `pinza config get gateway.auth.token` prints it."})
 		case enabled != nil && !*enabled && strings.HasPrefix(r.URL.Path, "/v1/"):
 			fail(w, &apiError{http.StatusNotFound, "disabled", "gateway.http.endpoints.chatCompletions.enabled is false."})
 		default:
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+// bearer returns a request's Bearer token, or "".
+func bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return token
+}
+
+func isSecret(given, secret string) bool {
+	return secret != "" && subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }
 
 func probe(ok func() bool) http.HandlerFunc {

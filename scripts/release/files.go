@@ -44,7 +44,8 @@ func (f files) tarball(modified time.Time) ([]byte, error) {
 		}
 		if err := w.WriteHeader(&header); err != nil {
 			return nil, err
-		} else if _, err := w.Write(data); err != nil {
+		}
+		if _, err := w.Write(data); err != nil {
 			return nil, err
 		}
 	}

@@ -57,7 +57,8 @@ func (r *release) run(targets []string) (err error) {
 		system, arch, ok := strings.Cut(name, "/")
 		if !ok {
 			return fmt.Errorf("a target is such as linux/arm64, not %q", name)
-		} else if err := r.pack(target{system, arch}, common); err != nil {
+		}
+		if err := r.pack(target{system, arch}, common); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
