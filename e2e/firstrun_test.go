@@ -51,8 +51,35 @@ func TestAnExistingWorkspaceIsLeftAlone(t *testing.T) {
 
 func TestWrongUsageExitsWithTwo(t *testing.T) {
 	h := newHome(t)
-	for _, args := range [][]string{{"nope"}, {"agent"}, {"agent", "-m", " "}, {"config"}, {"config", "nope"}, {"config", "get"},
-		{"skills", "nope"}, {"status", "--nope"}, {"gateway", "--port", "70000"}} {
-		has(t, h.fails(2, args...), "--help")
+	for line, want := range map[string]string{
+		"statsu":                            `there is no command "statsu"; did you mean status?`,
+		"skills lsit":                       `there is no command "skills lsit"; did you mean list?`,
+		"help nope":                         `there is no command "nope"`,
+		"completion nope":                   `there is no command "completion nope"`,
+		"config":                            "config needs a subcommand: get, set, unset, validate",
+		"config get":                        "config get needs KEY",
+		"config zzzzzz":                     "there is no command \"config zzzzzz\"\n",
+		"gateway stop":                      "there is no command \"gateway stop\"; `pinza status`",
+		"config get a b":                    `config get takes only KEY, and was also given "b"`,
+		"status now":                        `status takes no argument, and was given "now"`,
+		"status --nope":                     "there is no flag --nope",
+		"agent":                             "give --message",
+		"agent -m":                          "--message needs a value",
+		"gateway --port 70000":              `--port takes a whole number from 0 to 65535, not "70000"`,
+		"why --limit 0":                     `--limit takes a whole number from 1 up, not "0"`,
+		"memory add x --importance high":    `--importance takes a number, not "high"`,
+		"approvals approve x deny --always": "give deny or --always, not both",
+		"cron add --at 1h --no-deliver --steps [{name:'a',text:'b'}]": "--no-deliver belongs in each of the steps",
+	} {
+		has(t, h.fails(2, strings.Fields(line)...), "pinza: "+want, "--help")
 	}
+}
+
+func TestServiceInstallNamesOnlyTheSecretsThatItLeavesBehind(t *testing.T) {
+	h := newHome(t)
+	h.standIn("systemctl", "")
+	h.standIn("loginctl", "")
+	h.write(".pinza/.env", "KEPT_API_KEY=in-the-file\n")
+	h.env = append(h.env, "SHELL_API_KEY=in-the-shell")
+	has(t, h.run("service", "install", "--manager", "systemd").stderr, ".env: SHELL_API_KEY\n")
 }

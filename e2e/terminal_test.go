@@ -72,7 +72,9 @@ func TestTheTerminalChat(t *testing.T) {
 	has(t, h.model.Latest().Last(), "two\nlines")
 	term.press(ctrlC)
 	term.expect("Stopped.", "> ")
-	term.press("discarded" + ctrlC)
+	term.press("discarded")
+	term.expect("discarded") // the prompt is printed a moment before it takes Ctrl-C for a key
+	term.press(ctrlC)
 	term.expect("^C", "> ")
 
 	// A gateway takes over, and the chat goes on through it.

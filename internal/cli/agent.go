@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -24,7 +23,7 @@ func (a *app) agentCommand() *cobra.Command {
 	var req gateway.ChatRequest
 	var images []string
 	cmd := &cobra.Command{
-		Use: "agent --message TEXT", Short: "Run one turn and print the reply", Args: cobra.NoArgs,
+		Use: "agent --message TEXT", Short: "Run one turn and print the reply", Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := gather(&req, images); err != nil {
 				return err
@@ -37,8 +36,7 @@ func (a *app) agentCommand() *cobra.Command {
 	flags.StringVarP(&req.Text, "message", "m", "", "what to say; - reads it from standard input")
 	flags.StringVar(&req.Session, "session-id", "", "the session (default main)")
 	flags.StringVar(&req.Model, "model", "", "the model for this turn")
-	flags.StringArrayVar(&images, "image", nil, "an image to attach; may be repeated")
-	_ = cmd.MarkFlagRequired("message")
+	flags.StringArrayVar(&images, "image", nil, "an image `file` to attach; may be repeated")
 	return cmd
 }
 
@@ -59,7 +57,7 @@ func gather(req *gateway.ChatRequest, images []string) error {
 		req.Images = append(req.Images, data)
 	}
 	if strings.TrimSpace(req.Text) == "" && len(images) == 0 {
-		return usageError{errors.New("the message is empty")}
+		return usagef("give --message, with some text")
 	}
 	return nil
 }

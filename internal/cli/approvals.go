@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -23,31 +22,34 @@ func (a *app) approvalsCommand() *cobra.Command {
 		}
 		return a.show(report, func() { printApprovals(report) })
 	}
-	cmd := &cobra.Command{Use: "approvals", Short: "List and answer what waits for your approval", Args: cobra.NoArgs, RunE: list}
-	listing := &cobra.Command{Use: "list", Short: "List what waits, and what is allowed for good", Args: cobra.NoArgs, RunE: list}
+	cmd := &cobra.Command{Use: "approvals", Short: "List and answer what waits for your approval", Args: noArgs, RunE: list}
+	listing := &cobra.Command{Use: "list", Short: "List what waits, and what is allowed for good", Args: noArgs, RunE: list}
 	for _, each := range []*cobra.Command{cmd, listing} {
 		each.Flags().BoolVar(&req.All, "all", false, "also what was decided, or has expired")
 	}
 	var always bool
-	approve := &cobra.Command{Use: "approve ID [once|always]", Aliases: []string{"resolve"}, Short: "Run what waits", Args: cobra.RangeArgs(1, 2),
+	approve := &cobra.Command{Use: "approve ID [once|always]", Aliases: []string{"resolve"}, Short: "Run what waits", Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			decision, ok := approval.ParseDecision(strings.Join(args[1:], ""))
-			if !ok {
-				return usageError{fmt.Errorf("%q is not once, always or deny", args[1])}
-			} else if always {
+			switch {
+			case !ok:
+				return usagef("%q is not once, always or deny", args[1])
+			case always && len(args) > 1 && decision != approval.Always:
+				return usagef("give %s or --always, not both", args[1])
+			case always:
 				decision = approval.Always
 			}
 			return a.decide(cmd.Context(), args[0], decision)
 		}}
 	approve.Flags().BoolVar(&always, "always", false, "allow the same from now on")
 	cmd.AddCommand(listing, approve,
-		&cobra.Command{Use: "deny ID", Short: "Refuse what waits", Args: cobra.ExactArgs(1),
+		&cobra.Command{Use: "deny ID", Short: "Refuse what waits", Args: oneArg,
 			RunE: func(cmd *cobra.Command, args []string) error { return a.decide(cmd.Context(), args[0], approval.Deny) }},
-		&cobra.Command{Use: "revoke RULE", Short: "Take back an \"always\", by its number", Args: cobra.ExactArgs(1),
+		&cobra.Command{Use: "revoke RULE", Short: "Take back an \"always\", by its number", Args: oneArg,
 			RunE: func(cmd *cobra.Command, args []string) error {
 				id, err := strconv.ParseInt(args[0], 10, 64)
 				if err != nil {
-					return usageError{fmt.Errorf("%q is not a rule's number", args[0])}
+					return usagef("%q is not a rule's number", args[0])
 				}
 				_, err = call(cmd.Context(), a, gateway.RevokeRule, id, nil)
 				return err
@@ -60,10 +62,7 @@ func (a *app) decide(ctx context.Context, id string, decision approval.Decision)
 	if err != nil {
 		return err
 	}
-	if err = a.show(reply, func() { printf("%s", reply.Text) }); reply.Outcome == chat.Failed {
-		return errReported
-	}
-	return err
+	return failIf(reply.Outcome == chat.Failed, a.show(reply, func() { printf("%s", reply.Text) }))
 }
 
 func printApprovals(report gateway.ApprovalsReport) {
@@ -88,7 +87,8 @@ func printApprovals(report gateway.ApprovalsReport) {
 
 // putToTerminal shows the question that a turn waits on, and answers it if someone is there.
 func (a *app) putToTerminal(ctx context.Context, e chat.Event) {
-	if warnf("%s", e.Text); !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+	warnf("%s", e.Text)
+	if !interactive() {
 		warnf("From a shell: `pinza approvals approve %s`, or `deny`.", e.Tool)
 		return
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -18,22 +17,22 @@ import (
 func (a *app) channelsCommand() *cobra.Command {
 	var req gateway.LinkRequest
 	login := linkCommand("login", "Link a WhatsApp number, by QR code or pairing code", &req, a.login)
-	login.Flags().StringVar(&req.Phone, "phone", "", "that phone's number, to get a pairing code in place of a QR code")
+	login.Flags().StringVar(&req.Phone, "phone", "", "the phone's number with its country code, to get a pairing code in place of a QR code")
 	return group("channels", "Link and unlink accounts", login, linkCommand("logout", "Unlink a WhatsApp number", &req, a.logout))
 }
 
 func linkCommand(name, short string, req *gateway.LinkRequest, run func(context.Context, gateway.LinkRequest) error) *cobra.Command {
 	var channel string
 	cmd := &cobra.Command{
-		Use: name + " whatsapp", Short: short, Args: cobra.MaximumNArgs(1),
+		Use: name + " whatsapp", Short: short, Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !strings.EqualFold(cmp.Or(strings.Join(args, ""), channel), "whatsapp") {
-				return usageError{errors.New("only whatsapp is linked; for Telegram, set channels.telegram.botToken")}
+				return usagef("only whatsapp is linked; for Telegram, set channels.telegram.botToken")
 			}
 			return run(cmd.Context(), *req)
 		},
 	}
-	cmd.Flags().StringVar(&channel, "channel", "whatsapp", "the channel")
+	cmd.Flags().StringVar(&channel, "channel", "whatsapp", "the channel, which can only be whatsapp")
 	cmd.Flags().StringVar(&req.Account, "account", "", "the account, if there are several")
 	return cmd
 }

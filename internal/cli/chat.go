@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -29,7 +27,7 @@ func (a *app) terminalChat(ctx context.Context, session string) error {
 	if err != nil {
 		return err
 	}
-	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+	if !interactive() {
 		if ref == "" {
 			return model.ErrNoModel
 		}
@@ -72,22 +70,28 @@ func (a *app) terminalChat(ctx context.Context, session string) error {
 
 // pipedChat takes each line of standard input as a message.
 func (a *app) pipedChat(ctx context.Context, target gateway.Target) error {
-	var failed error
-	lines := bufio.NewScanner(os.Stdin)
-	lines.Buffer(nil, 2*dispatch.MaxTextBytes)
-	for lines.Scan() && ctx.Err() == nil {
-		if line := strings.TrimSpace(lines.Text()); line == "/exit" || line == "/quit" {
-			break
-		} else if line == "" {
-			continue
+	failed := false
+	err := eachBatch(os.Stdin, dispatch.MaxTextBytes, func(lines []string) error {
+		for _, line := range lines {
+			switch strings.TrimSpace(line) {
+			case "":
+				continue
+			case "/exit", "/quit":
+				return io.EOF
+			}
+			err := a.oneTurn(ctx, gateway.ChatRequest{Target: target, Text: line})
+			if errors.Is(err, errReported) {
+				failed = true
+			} else if err != nil {
+				return err
+			}
 		}
-		if err := a.oneTurn(ctx, gateway.ChatRequest{Target: target, Text: lines.Text()}); errors.Is(err, errReported) {
-			failed = err
-		} else if err != nil {
-			return err
-		}
+		return nil
+	})
+	if errors.Is(err, io.EOF) {
+		err = nil
 	}
-	return cmp.Or(lines.Err(), failed)
+	return failIf(failed, err)
 }
 
 // streamTurn shows a turn as it happens.
@@ -108,7 +112,8 @@ func (a *app) streamTurn(ctx context.Context, req gateway.ChatRequest) (chat.Rep
 		}
 	}
 	reply, err := a.say(ctx, req, func(e chat.Event) {
-		if put(scroll.Add(e)); e.Kind != chat.TextEvent {
+		put(scroll.Add(e))
+		if e.Kind != chat.TextEvent {
 			endLine()
 			showActivity(e)
 		}

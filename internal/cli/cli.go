@@ -35,9 +35,6 @@ type app struct {
 // errReported fails a command that has already said why.
 var errReported = errors.New("reported")
 
-// A usageError is a command line that parses but makes no sense.
-type usageError struct{ error }
-
 // Run runs a command line and returns the exit code.
 func Run(args []string) int {
 	endings := []os.Signal{syscall.SIGTERM}
@@ -70,11 +67,9 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:     "pinza",
 		Short:   "Pinza connects your chats to your AI agents. With no command, it chats here.",
 		Version: gateway.Version(),
+		Args:    noArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.terminalChat(cmd.Context(), session) },
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if err := cmd.ValidateRequiredFlags(); err != nil {
-				return err
-			}
+		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
 			a.parsed = true
 			a.state, err = setup.Locate()
 			return err
@@ -82,43 +77,37 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.Flags().StringVar(&session, "session-id", "", "the session to chat in (default main)")
-	root.PersistentFlags().StringVar(&a.agent, "agent", "", "the agent to use")
+	root.PersistentFlags().StringVar(&a.agent, "agent", "", "the agent to use, by its `id`, in place of the default one")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
 		a.agentCommand(),
 		a.approvalsCommand(),
+		a.backupCommand(),
 		a.channelsCommand(),
 		a.configCommand(),
 		a.councilCommand(),
-		a.dashboardCommand(),
 		a.cronCommand(),
+		a.dashboardCommand(),
+		a.doctorCommand(),
 		a.gatewayCommand(),
 		a.importCommand(),
 		a.logsCommand(),
 		a.memoryCommand(),
-		a.modelsCommand(),
 		a.messageCommand(),
+		a.modelsCommand(),
 		a.pairingCommand(),
 		a.responderCommand(),
+		a.serviceCommand(),
 		a.sessionsCommand(),
 		a.skillsCommand(),
 		a.statusCommand(),
 		a.syncCommand(),
 		a.usageCommand(),
+		a.watchdogCommand(),
 		a.whyCommand(),
 	)
-	root.AddCommand(a.upkeepCommands()...)
+	root.SetFlagErrorFunc(explainFlag)
 	a.addPacks(root)
 	arrangeHelp(root)
 	return root
-}
-
-// group returns a command that only holds others. Cobra's default for one
-// would answer a mistyped subcommand with help and success.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return usageError{fmt.Errorf("%s needs a subcommand", use)}
-	}}
-	cmd.AddCommand(commands...)
-	return cmd
 }

@@ -17,7 +17,7 @@ import (
 func (a *app) configCommand() *cobra.Command {
 	var raw bool
 	get := &cobra.Command{
-		Use: "get KEY", Short: "Print a value", Args: cobra.ExactArgs(1),
+		Use: "get KEY", Short: "Print a value", Args: oneArg,
 		RunE: func(_ *cobra.Command, args []string) error { return a.configGet(args[0], raw) },
 	}
 	get.Flags().BoolVar(&raw, "raw", false, "print it as written, with ${VAR} left in place")
@@ -27,8 +27,10 @@ func (a *app) configCommand() *cobra.Command {
 			if len(args) == 3 && (args[2] == "--json" || args[2] == "--strict-json") {
 				args = args[:2] // OpenClaw's way to say what is always tried here
 			}
-			return cobra.ExactArgs(2)(cmd, args)
+			return takes(2, 2)(cmd, args)
 		},
+		Long: "Change one value, leaving the rest of the file as it is. VALUE is JSON5 or plain text.\n" +
+			`A part of KEY that has dots goes in brackets: agents.defaults.models["ollama/qwen3.5:9b"].alias`,
 		Example: "  pinza config set agents.defaults.model ollama/qwen3.5:9b\n  pinza config set tools.deny '[\"exec\"]'",
 		RunE: func(_ *cobra.Command, args []string) error {
 			literal, err := config.Literal(args[1])
@@ -41,11 +43,11 @@ func (a *app) configCommand() *cobra.Command {
 	set.Flags().SetInterspersed(false) // a value may start with a dash, as a group's id does
 	return group("config", "Read, change and check the configuration", get, set,
 		&cobra.Command{
-			Use: "unset KEY", Short: "Remove a key", Args: cobra.ExactArgs(1),
+			Use: "unset KEY", Short: "Remove a key", Args: oneArg,
 			RunE: func(_ *cobra.Command, args []string) error { return a.configEdit(args[0], "") },
 		},
 		&cobra.Command{
-			Use: "validate", Short: "Report faults and keys that have no effect", Args: cobra.NoArgs,
+			Use: "validate", Short: "Report faults and keys that have no effect", Args: noArgs,
 			RunE: func(*cobra.Command, []string) error { return a.configValidate() },
 		})
 }

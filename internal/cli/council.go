@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,20 +15,20 @@ import (
 
 func (a *app) councilCommand() *cobra.Command {
 	var req council.Request
-	cmd := &cobra.Command{Use: "council QUESTION", Short: "Put a question to several models at once", Args: cobra.MinimumNArgs(1),
+	cmd := &cobra.Command{Use: "council QUESTION", Short: "Put a question to several models at once", Args: takes(1, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.Question = strings.Join(args, " ")
 			return a.convene(cmd.Context(), req)
 		}}
-	cmd.Flags().StringVar(&req.Mode, "mode", council.Deliberate, strings.Join(council.Modes(), ", "))
-	cmd.Flags().BoolVar(&req.NoQuestions, "no-questions", false, "go on with the members' assumptions")
+	cmd.Flags().StringVar(&req.Mode, "mode", council.Deliberate, "one of "+strings.Join(council.Modes(), ", "))
+	cmd.Flags().BoolVar(&req.NoQuestions, "no-questions", false, "do not ask first: go on with the members' assumptions")
 	cmd.AddCommand(
-		&cobra.Command{Use: "answer ID [TEXT]", Aliases: []string{"resume"}, Short: "Answer a council's questions, or go on with one that stopped", Args: cobra.MinimumNArgs(1),
+		&cobra.Command{Use: "answer ID [TEXT]", Aliases: []string{"resume"}, Short: "Answer a council's questions, or go on with one that stopped", Args: takes(1, unlimited),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.convene(cmd.Context(), council.Request{ID: args[0], Answer: strings.Join(args[1:], " ")})
 			}},
-		&cobra.Command{Use: "list", Short: "List councils", Args: cobra.NoArgs, RunE: a.listCouncils},
-		&cobra.Command{Use: "show ID", Short: "Print all that a council's members said", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		&cobra.Command{Use: "list", Short: "List councils", Args: noArgs, RunE: a.listCouncils},
+		&cobra.Command{Use: "show ID", Short: "Print all that a council's members said", Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := call(cmd.Context(), a, gateway.ShowCouncil, args[0], nil)
 			if err != nil {
 				return err
@@ -45,10 +44,14 @@ func (a *app) convene(ctx context.Context, req council.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := a.show(report, func() { printf("%s", report.Text) }); err != nil || report.Status != council.Waiting || a.json {
-		return err
+	if a.json {
+		return printJSON(report)
 	}
-	if isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+	printf("%s", report.Text)
+	if report.Status != council.Waiting {
+		return nil
+	}
+	if interactive() {
 		if answer, err := askLine(ctx, "\nYour answers, or Enter to go on without: "); err == nil {
 			return a.convene(ctx, council.Request{ID: report.ID, Answer: answer})
 		}
@@ -65,11 +68,8 @@ func (a *app) listCouncils(cmd *cobra.Command, _ []string) error {
 	return a.show(report, func() {
 		t := table{{"ID", "STATUS", "MODE", "HELD", "QUESTION"}}
 		for _, r := range report.Councils {
-			t.add(r.ID, r.Status, r.Mode, r.Created.Local().Format("2006-01-02 15:04"), text.Line(r.Question, 60))
+			t.add(r.ID, r.Status, r.Mode, minute(r.Created), text.Line(r.Question, 60))
 		}
-		if len(t) == 1 {
-			t = table{{"No council has been held. Start one with `pinza council QUESTION`."}}
-		}
-		t.print()
+		t.printOr("No council has been held. Start one with `pinza council QUESTION`.")
 	})
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -28,7 +27,9 @@ func (a *app) cronCommand() *cobra.Command {
 func (a *app) cronAdd() *cobra.Command {
 	var f jobFlags
 	cmd := &cobra.Command{
-		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: cobra.NoArgs,
+		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: noArgs,
+		Long: "Add a job. Say when with one of --at, --every and --cron, and what with one of\n" +
+			"--message, --system-event, --text, --command, --skill and --steps.",
 		Example: `  pinza cron add --at 20m --text "Take the bread out"
   pinza cron add --cron "0 8 * * 1-5" --message "What is on today?" --to whatsapp:120363012345678901@g.us
   pinza cron add --every 1h --command ./check-disk.sh`,
@@ -47,7 +48,7 @@ func (a *app) cronAdd() *cobra.Command {
 func (a *app) cronEdit() *cobra.Command {
 	var f jobFlags
 	cmd := &cobra.Command{
-		Use: "edit ID", Aliases: []string{"update"}, Short: "Change what the flags name of a job", Args: cobra.ExactArgs(1),
+		Use: "edit ID", Aliases: []string{"update"}, Short: "Change a job, in what the flags name", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			old, err := call(cmd.Context(), a, gateway.GetJob, args[0], nil)
 			if err != nil {
@@ -66,7 +67,7 @@ func (a *app) cronEdit() *cobra.Command {
 
 func (a *app) cronGet() *cobra.Command {
 	return &cobra.Command{
-		Use: "get ID", Aliases: []string{"show"}, Short: "Show a job", Args: cobra.ExactArgs(1),
+		Use: "get ID", Aliases: []string{"show"}, Short: "Show a job", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.showJob(call(cmd.Context(), a, gateway.GetJob, args[0], nil))
 		},
@@ -75,7 +76,7 @@ func (a *app) cronGet() *cobra.Command {
 
 func (a *app) cronSwitch(use, short string, on bool) *cobra.Command {
 	return &cobra.Command{
-		Use: use + " ID", Short: short, Args: cobra.ExactArgs(1),
+		Use: use + " ID", Short: short, Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.showJob(call(cmd.Context(), a, gateway.EnableJob, gateway.JobSwitch{ID: args[0], On: on}, nil))
 		},
@@ -113,7 +114,7 @@ func describeTargets(d schedule.Delivery) (s string) {
 
 func (a *app) cronRemove() *cobra.Command {
 	return &cobra.Command{
-		Use: "remove ID", Aliases: []string{"rm", "delete"}, Short: "Remove a job", Args: cobra.ExactArgs(1),
+		Use: "remove ID", Aliases: []string{"rm", "delete"}, Short: "Remove a job", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			removed, err := call(cmd.Context(), a, gateway.RemoveJob, args[0], nil)
 			if err != nil {
@@ -127,7 +128,7 @@ func (a *app) cronRemove() *cobra.Command {
 func (a *app) cronList() *cobra.Command {
 	var f schedule.Filter
 	cmd := &cobra.Command{
-		Use: "list", Short: "List the jobs", Args: cobra.NoArgs,
+		Use: "list", Short: "List the jobs", Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			f.Agent = a.agent
 			report, err := call(cmd.Context(), a, gateway.ListJobs, f, nil)
@@ -142,10 +143,6 @@ func (a *app) cronList() *cobra.Command {
 }
 
 func printJobs(jobs []schedule.Entry) {
-	if len(jobs) == 0 {
-		warnf("There are no jobs. `pinza cron add --help` shows how to make one.")
-		return
-	}
 	t := table{{"ID", "NAME", "SCHEDULE", "NEXT", "LAST"}}
 	for _, e := range jobs {
 		next := e.Next.Local().Format(time.DateTime + " MST") // the schedule beside it may be in another zone
@@ -156,12 +153,12 @@ func printJobs(jobs []schedule.Entry) {
 		}
 		t.add(e.ID, text.Line(e.Name, 40), e.Schedule.String(), next, e.Last)
 	}
-	t.print()
+	t.printOr("There are no jobs. `pinza cron add --help` shows how to make one.")
 }
 
 func (a *app) cronRun() *cobra.Command {
 	return &cobra.Command{
-		Use: "run ID", Short: "Run a job now, deliver its output and wait for the result", Args: cobra.ExactArgs(1),
+		Use: "run ID", Short: "Run a job now, deliver its output and wait for the result", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			run, err := call(cmd.Context(), a, gateway.RunJob, gateway.JobRunRequest{ID: args[0], Key: schedule.NewID()}, nil)
 			if err == nil {
@@ -193,16 +190,16 @@ func printRun(run schedule.Run) {
 }
 
 func describeOutcome(o schedule.Outcome) string {
-	return strings.TrimSuffix(o.Status+": "+o.Reason, ": ") + "; " + strings.TrimSuffix("delivery "+o.Delivery+": "+o.DeliveryError, ": ")
+	return because(o.Status, o.Reason) + "; delivery " + because(o.Delivery, o.DeliveryError)
 }
 
 func (a *app) cronRuns() *cobra.Command {
 	var f schedule.RunFilter
 	cmd := &cobra.Command{
-		Use: "runs [ID]", Short: "List what became of the latest slots", Args: cobra.MaximumNArgs(1),
+		Use: "runs [ID]", Short: "List what became of the latest slots", Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.Job = cmp.Or(append(args, f.Job)...); f.Limit < 1 {
-				return usageError{errors.New("--limit is at least 1")}
+			if len(args) > 0 {
+				f.Job = args[0]
 			}
 			report, err := call(cmd.Context(), a, gateway.JobRuns, f, nil)
 			if err != nil {
@@ -211,16 +208,12 @@ func (a *app) cronRuns() *cobra.Command {
 			return a.show(report, func() { printRuns(report.Runs) })
 		},
 	}
-	cmd.Flags().StringVar(&f.Job, "id", "", "only this job's")
-	cmd.Flags().IntVar(&f.Limit, "limit", 50, "how many to list")
+	cmd.Flags().StringVar(&f.Job, "id", "", "only this job's, the same as ID")
+	limitFlag(cmd, &f.Limit, 50)
 	return cmd
 }
 
 func printRuns(runs []schedule.Run) {
-	if len(runs) == 0 {
-		warnf("Nothing has run yet.")
-		return
-	}
 	t := table{{"RUN", "JOB", "SLOT", "STATUS", "DELIVERY", "DETAIL"}}
 	detail := func(o schedule.Outcome) string { return cmp.Or(o.Reason, o.DeliveryError, text.Line(o.Output, 60)) }
 	for _, r := range runs {
@@ -235,22 +228,22 @@ func printRuns(runs []schedule.Run) {
 			}
 		}
 	}
-	t.print()
+	t.printOr("Nothing has run yet.")
 }
 
 func (a *app) cronNext() *cobra.Command {
 	req := gateway.SlotsRequest{Schedule: schedule.Schedule{Kind: schedule.Cron}}
 	var from string
 	cmd := &cobra.Command{
-		Use: "next EXPR", Short: "Show when a cron expression fires", Args: cobra.ExactArgs(1),
+		Use: "next EXPR", Short: "Show when a cron expression fires", Args: oneArg,
+		Example: `  pinza cron next "0 8 * * 1-5" --tz America/Mexico_City`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if req.From, err = time.Parse(time.RFC3339, cmp.Or(from, time.Now().Format(time.RFC3339))); err != nil {
-				return usageError{fmt.Errorf("--from %q is not a time such as 2027-03-14T09:00:00Z", from)}
-			} else if req.Count < 1 || req.Count > gateway.MaxSlots {
-				return usageError{fmt.Errorf("--count is from 1 to %d", gateway.MaxSlots)}
+				return usagef("--from %q is not a time such as 2027-03-14T09:00:00Z", from)
 			}
 			var slots []time.Time
-			if req.Schedule.Expr = args[0]; req.Schedule.TZ != "" { // the owner's zone is not needed
+			req.Schedule.Expr = args[0]
+			if req.Schedule.TZ != "" { // the owner's zone is not needed
 				slots, err = req.Schedule.Next(req.From, nil, req.Count)
 			} else {
 				slots, err = call(cmd.Context(), a, gateway.NextSlots, req, nil)
@@ -267,13 +260,13 @@ func (a *app) cronNext() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&req.Schedule.TZ, "tz", "", "the zone (default: userTimezone, else the host's)")
 	cmd.Flags().StringVar(&from, "from", "", "list the times after this one (default: now)")
-	cmd.Flags().IntVar(&req.Count, "count", 5, "how many to list")
+	cmd.Flags().Var(countIn(&req.Count, 5, 1, gateway.MaxSlots), "count", "how many to list")
 	return cmd
 }
 
 func (a *app) cronStatus() *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Short: "Show how the scheduler is doing", Args: cobra.NoArgs,
+		Use: "status", Short: "Show how the scheduler is doing", Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			h, err := call(cmd.Context(), a, gateway.JobsHealth, struct{}{}, nil)
 			if err != nil {
@@ -286,7 +279,11 @@ func (a *app) cronStatus() *cobra.Command {
 				} else if h.Stalled {
 					state = "stalled; see `pinza logs`"
 				}
-				t := table{{"Scheduler", state}, {"Jobs", fmt.Sprintf("%d, with %d under way", h.Jobs, h.Active)}, {"Failing", cmp.Or(strings.Join(h.Failing, ", "), "none")}}
+				t := table{
+					{"Scheduler", state},
+					{"Jobs", fmt.Sprintf("%d, with %d under way", h.Jobs, h.Active)},
+					{"Failing", cmp.Or(strings.Join(h.Failing, ", "), "none")},
+				}
 				t.print()
 			})
 		},

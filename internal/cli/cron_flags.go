@@ -2,8 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -42,27 +40,27 @@ func (f *jobFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&f.command, "command", "", "run this line of shell, and send what it prints")
 	flags.StringVar(&f.skill, "skill", "", "run a skill's declared command: SKILL or SKILL:COMMAND")
 	flags.StringVar(&f.steps, "steps", "", "run a pipeline: a list of steps in JSON5, or a file that has one")
-	flags.StringArrayVar(&f.args, "arg", nil, "NAME=VALUE for the skill's command; may be repeated")
+	flags.StringArrayVar(&f.args, "arg", nil, "`NAME=VALUE` for the skill's command; may be repeated")
 	flags.StringVar(&p.Model, "model", "", "the model of its turn")
-	flags.StringVar(&p.Thinking, "thinking", "", "how hard that reasons")
+	flags.StringVar(&p.Thinking, "thinking", "", "how hard that model reasons: off, minimal, low, medium, high or xhigh")
 	flags.BoolVar(&p.Light, "light-context", false, "leave the workspace's files and the list of skills out of the prompt")
-	flags.StringSliceVar(&p.Tools, "tools", nil, "the only tools that its turn may use")
-	flags.StringVar(&job.Session, "session", "", "isolated, main or session:NAME")
+	flags.StringSliceVar(&p.Tools, "tools", nil, "the only tools that its turn may use, as a `list` with commas")
+	flags.StringVar(&job.Session, "session", "", "where its turn runs: isolated, main or session:NAME")
 	flags.StringVar(&p.Dir, "cwd", "", "where the command runs (default: the workspace)")
 	flags.BoolVar(&p.Sandbox, "sandbox", false, "confine the command as a model's would be")
-	flags.Float64Var(&job.Timeout, "timeout-seconds", 0, "end an attempt after this long (default 1800)")
+	flags.Float64Var(&job.Timeout, "timeout-seconds", 0, "end an attempt after so many `seconds` (default 1800)")
 	flags.IntVar(&job.Retries, "retries", 0, "how often to try again within a run")
 
-	flags.StringArrayVar(&f.to, "to", nil, "a chat, such as telegram:-100123:topic:7; may be repeated (default: the owner)")
+	flags.StringArrayVar(&f.to, "to", nil, "a `chat`, such as telegram:-100123:topic:7; may be repeated (default: the owner)")
 	flags.StringVar(&f.target.Channel, "channel", "", "the channel of --to")
 	flags.StringVar(&f.target.Account, "account", "", "the account to send from")
 	flags.StringVar(&f.target.Thread, "thread-id", "", "a forum's topic")
-	flags.StringArrayVar(&f.webhooks, "webhook", nil, "a URL to post the output to; may be repeated")
+	flags.StringArrayVar(&f.webhooks, "webhook", nil, "a `URL` to post the output to; may be repeated")
 	flags.BoolVar(&f.noDeliver, "no-deliver", false, "keep the output only in the record of the run")
 	flags.BoolVar(&f.announce, "announce", false, "send the output to a chat, which is the default")
 	flags.BoolVar(&job.Delivery.Plain, "plain", false, "do not read the output as Markdown")
 	flags.BoolVar(&job.Keep, "keep-after-run", false, "keep an --at job once it has run")
-	flags.BoolVar(&f.disable, "disabled", false, "do not let it fire yet")
+	flags.BoolVar(&f.disable, "disabled", false, "do not let it fire until it is enabled")
 
 	// OpenClaw's, of which some only name what Pinza always does.
 	flags.BoolVar(&f.disable, "disable", false, "")
@@ -74,6 +72,15 @@ func (f *jobFlags) declare(cmd *cobra.Command) {
 	for _, name := range []string{"disable", "enable", "delete-after-run", "exact", "best-effort-deliver", "wake"} {
 		_ = flags.MarkHidden(name)
 	}
+}
+
+// stepFlags say what each step of a pipeline says for itself.
+const stepFlags = "model thinking light-context tools session cwd sandbox timeout-seconds retries " +
+	"to channel account thread-id webhook no-deliver plain"
+
+// filled returns the values that are not empty.
+func filled(values ...string) []string {
+	return slices.DeleteFunc(values, func(s string) bool { return s == "" })
 }
 
 // take sets a field if its flag was given.
@@ -94,9 +101,9 @@ func (f *jobFlags) apply(cmd *cobra.Command, job *schedule.Job) error {
 	take(cmd, "delete-after-run", &job.Keep, !f.spend)
 	job.Enabled = !f.disable && (job.Enabled || f.enable)
 	if job.Steps != nil {
-		for flag := range strings.FieldsSeq("model thinking light-context tools session cwd sandbox timeout-seconds retries to channel webhook plain") {
+		for flag := range strings.FieldsSeq(stepFlags) {
 			if cmd.Flags().Changed(flag) {
-				return usageError{fmt.Errorf("--%s belongs in each of the steps", flag)}
+				return usagef("--%s belongs in each of the steps", flag)
 			}
 		}
 	}
@@ -116,11 +123,11 @@ func (f *jobFlags) apply(cmd *cobra.Command, job *schedule.Job) error {
 func (f *jobFlags) applySchedule(job *schedule.Job) (err error) {
 	w := f.when
 	w.TZ = cmp.Or(w.TZ, job.Schedule.TZ)
-	switch all := w.At + w.Every + w.Cron; {
-	case all == "" && job.Schedule.Kind != "":
+	switch given := len(filled(w.At, w.Every, w.Cron)); {
+	case given == 0 && job.Schedule.Kind != "":
 		job.Schedule.TZ = w.TZ
-	case all == "" || all != cmp.Or(w.At, w.Every, w.Cron):
-		return usageError{errors.New("give one of --at, --every and --cron")}
+	case given != 1:
+		return usagef("give one of --at, --every and --cron")
 	default:
 		job.Schedule, err = w.Schedule()
 	}
@@ -129,11 +136,13 @@ func (f *jobFlags) applySchedule(job *schedule.Job) (err error) {
 
 func (f *jobFlags) applyWork(job *schedule.Job) (err error) {
 	p := &job.Payload
-	given := slices.DeleteFunc([]string{f.given.Payload.Message, f.event, f.given.Payload.Text, f.command, f.skill, f.steps}, func(s string) bool { return s == "" })
+	given := filled(f.given.Payload.Message, f.event, f.given.Payload.Text, f.command, f.skill, f.steps)
 	if len(given) > 1 || len(given) == 0 && p.Kind == "" && job.Steps == nil {
-		return usageError{errors.New("give one of --message, --system-event, --text, --command, --skill and --steps")}
-	} else if len(given) == 1 {
-		job.Steps, *p = nil, schedule.Payload{Model: p.Model, Thinking: p.Thinking, Light: p.Light, Tools: p.Tools, Dir: p.Dir, Sandbox: p.Sandbox}
+		return usagef("give one of --message, --system-event, --text, --command, --skill and --steps")
+	}
+	if len(given) == 1 {
+		job.Steps = nil
+		*p = schedule.Payload{Model: p.Model, Thinking: p.Thinking, Light: p.Light, Tools: p.Tools, Dir: p.Dir, Sandbox: p.Sandbox}
 	}
 	switch {
 	case f.given.Payload.Message != "":
@@ -154,8 +163,9 @@ func (f *jobFlags) applyWork(job *schedule.Job) (err error) {
 	for _, arg := range f.args {
 		name, value, ok := strings.Cut(arg, "=")
 		if !ok || p.Kind != schedule.Skill {
-			return usageError{errors.New("--arg is NAME=VALUE, for a --skill")}
-		} else if p.Args == nil {
+			return usagef("--arg is NAME=VALUE, for a --skill")
+		}
+		if p.Args == nil {
 			p.Args = map[string]string{}
 		}
 		p.Args[name] = value
@@ -178,13 +188,13 @@ func (f *jobFlags) applyDelivery(job *schedule.Job) error {
 	d, to := &job.Delivery, slices.Concat(f.to, f.webhooks)
 	for _, address := range f.webhooks {
 		if err := new(config.URL).UnmarshalText([]byte(address)); err != nil {
-			return fmt.Errorf("--webhook: %w", err)
+			return usagef("--webhook: %w", err)
 		}
 	}
 	plain := d.Plain
 	switch {
 	case f.noDeliver && (len(to) > 0 || f.announce):
-		return usageError{errors.New("--no-deliver leaves nowhere to send to")}
+		return usagef("--no-deliver leaves nowhere to send to")
 	case f.noDeliver:
 		*d = schedule.Delivery{Mode: schedule.Nowhere}
 	case len(to) > 0:
@@ -196,7 +206,10 @@ func (f *jobFlags) applyDelivery(job *schedule.Job) error {
 		}
 		*d = schedule.DeliverTo(f.target, to...)
 	case f.announce || f.target != (schedule.Target{}):
-		d.Mode, d.Channel, d.Account, d.Thread = schedule.Announce, cmp.Or(f.target.Channel, d.Channel), cmp.Or(f.target.Account, d.Account), cmp.Or(f.target.Thread, d.Thread)
+		d.Mode = schedule.Announce
+		d.Channel = cmp.Or(f.target.Channel, d.Channel)
+		d.Account = cmp.Or(f.target.Account, d.Account)
+		d.Thread = cmp.Or(f.target.Thread, d.Thread)
 	}
 	d.Plain = plain
 	return nil

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,7 +15,7 @@ const doctorPatience = 20 * time.Second
 
 func (a *app) doctorCommand() *cobra.Command {
 	var fix bool
-	cmd := &cobra.Command{Use: "doctor", Short: "Check the whole installation, and say what to do next", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	cmd := &cobra.Command{Use: "doctor", Short: "Check the whole installation, and say what to do next", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		a.warned = true // they are among its findings
 		brief, cancel := context.WithTimeout(cmd.Context(), doctorPatience)
 		defer cancel()
@@ -28,23 +27,22 @@ func (a *app) doctorCommand() *cobra.Command {
 		if err != nil {
 			e = gateway.Unopened(a.state, err, fix)
 		}
-		if err := a.show(e, func() { printExamination(e) }); err != nil || !e.OK {
-			return cmp.Or(err, errReported)
-		}
-		return nil
+		return failIf(!e.OK, a.show(e, func() { printExamination(e) }))
 	}}
-	cmd.Flags().BoolVar(&fix, "fix", false, "also mend what is safe to")
+	cmd.Flags().BoolVar(&fix, "fix", false, "also mend what can safely be mended")
 	return cmd
 }
 
 func printExamination(e gateway.Examination) {
 	var t table
 	for _, f := range e.Findings {
-		if t.add(f.Status, f.Check, f.Detail); f.Next != "" {
+		t.add(f.Status, f.Check, f.Detail)
+		if f.Next != "" {
 			t.add("", "", "→ "+f.Next)
 		}
 	}
-	if t.print(); slices.ContainsFunc(e.Findings, func(f gateway.Finding) bool { return f.Fixable }) {
+	t.print()
+	if slices.ContainsFunc(e.Findings, func(f gateway.Finding) bool { return f.Fixable }) {
 		warnf("`pinza doctor --fix` mends some of these.")
 	}
 }

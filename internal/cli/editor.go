@@ -64,7 +64,8 @@ func (e *editor) message(ctx context.Context) (string, error) {
 		}
 		e.remember(line)
 		line, more := strings.CutSuffix(line, `\`)
-		if lines = append(lines, line); !more {
+		lines = append(lines, line)
+		if !more {
 			return strings.TrimSpace(strings.Join(lines, "\n")), nil
 		}
 	}

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -16,12 +16,17 @@ func (a *app) gatewayCommand() *cobra.Command {
 	var port int
 	cmd := &cobra.Command{
 		Use: "gateway", Short: "Run the gateway in the foreground",
-		Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs), ValidArgs: []string{"run"},
+		Long: "Run the gateway in the foreground: the channels, the jobs, the HTTP API and the web console.\n" +
+			"`pinza service install` keeps it running in the background, and `pinza status` shows how it is doing.",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 || len(args) == 1 && args[0] == "run" { // as OpenClaw has it
+				return nil
+			}
+			return fmt.Errorf("%w; `pinza status` shows the gateway, and `pinza service` installs and removes it", noSuchCommand(cmd, args[len(args)-1]))
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options := gateway.ServeOptions{Console: os.Stderr}
-			if port < 0 || port > 65535 {
-				return usageError{errors.New("--port is from 0 to 65535")}
-			} else if cmd.Flags().Changed("port") {
+			if cmd.Flags().Changed("port") {
 				options.Port = &port
 			}
 			_ = a.offerImport(cmd.Context(), false)                 // it only tells
@@ -32,6 +37,6 @@ func (a *app) gatewayCommand() *cobra.Command {
 			return gateway.Serve(ctx, a.state, options)
 		},
 	}
-	cmd.Flags().IntVar(&port, "port", 0, "the port, instead of gateway.port; 0 picks a free one")
+	cmd.Flags().Var(countIn(&port, 0, 0, 65535), "port", "the port, instead of gateway.port; 0 picks a free one")
 	return cmd
 }

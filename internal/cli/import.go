@@ -21,12 +21,13 @@ import (
 func (a *app) importCommand() *cobra.Command {
 	var o openclaw.Options
 	cmd := &cobra.Command{
-		Use: "openclaw [DIR]", Args: cobra.MaximumNArgs(1),
+		Use: "openclaw [DIR]", Args: takes(0, 1),
 		Short: "Bring over OpenClaw's configuration, workspaces, skills, jobs and conversations",
 		Long: "Bring over OpenClaw's configuration, workspaces, skills, memory, jobs, pairings, approvals and conversations.\n" +
 			"DIR is its state folder, by default ~/.openclaw. It is only read. A later run adds what is new there.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if o.Source = openclaw.Locate(); len(args) > 0 {
+			o.Source = openclaw.Locate()
+			if len(args) > 0 {
 				o.Source = disk.Abs("", args[0])
 			}
 			return a.importOpenClaw(cmd.Context(), o)
@@ -47,7 +48,8 @@ func (a *app) importOpenClaw(ctx context.Context, o openclaw.Options) (err error
 		return gateway.ImportOpenClaw(ctx, o)
 	}
 	report, err := run()
-	if errors.Is(err, openclaw.ErrOccupied) && (o.DryRun || confirm(ctx, "Pinza is set up already. Replace what differs, and keep the old files aside?")) {
+	const replace = "Pinza is set up already. Replace what differs, and keep the old files aside?"
+	if errors.Is(err, openclaw.ErrOccupied) && (o.DryRun || confirm(ctx, replace)) {
 		o.Force = true
 		if report, err = run(); o.DryRun {
 			report.Notef(openclaw.Warning, "", "Pinza is set up already, so this is what --force would do.")
@@ -64,7 +66,7 @@ func (a *app) offerImport(ctx context.Context, mayAsk bool) error {
 	source := openclaw.Locate()
 	switch {
 	case !openclaw.IsState(source) || !openclaw.IsBlank(string(a.state)):
-	case !mayAsk || !isTerminal(os.Stdin) || !isTerminal(os.Stdout):
+	case !mayAsk || !interactive():
 		warnf("OpenClaw is set up in %s. `pinza import openclaw` brings it over.", source)
 	case confirm(ctx, "OpenClaw is set up in "+source+". Bring it over? Nothing there is changed."):
 		return a.importOpenClaw(ctx, openclaw.Options{Source: source})
@@ -77,7 +79,9 @@ func (a *app) offerImport(ctx context.Context, mayAsk bool) error {
 func printImport(r openclaw.Report) {
 	done, mended, replaced := "Imported", "Paths were mended", "What was replaced is"
 	if r.DryRun {
-		done, mended, replaced = "A dry run: nothing was written, and skills were not scanned. It would import", "Paths would be mended", "What it replaces would be"
+		done = "A dry run: nothing was written, and skills were not scanned. It would import"
+		mended = "Paths would be mended"
+		replaced = "What it replaces would be"
 	}
 	printf("%s %s into %s.\n", done, r.Source, r.State)
 	list := table{{"", "agents", strings.Join(r.Agents, ", ")}}
@@ -89,7 +93,8 @@ func printImport(r openclaw.Report) {
 		list.add("", t.Kind, count)
 	}
 	list.print()
-	if slices.Sort(r.Mended); r.Mended != nil {
+	slices.Sort(r.Mended)
+	if r.Mended != nil {
 		printf("\n%s in %s.", mended, text.Line(strings.Join(r.Mended, ", "), 400))
 	}
 	if r.Aside != "" {
@@ -109,7 +114,8 @@ func printNotes(heading string, level openclaw.Level, notes []openclaw.Note) {
 		if n.Level != level {
 			continue
 		}
-		if printf("%s- %s", heading, n.What); n.Do != "" {
+		printf("%s- %s", heading, n.What)
+		if n.Do != "" {
 			printf("  %s", n.Do)
 		}
 		heading = ""

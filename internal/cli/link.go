@@ -26,7 +26,8 @@ type link struct {
 // call runs an operation on whoever owns the state folder, taking it if nobody
 // does. If the owner leaves in mid-call, the next one is asked.
 func call[In, Out any](ctx context.Context, a *app, op control.Op[In, Out], in In, watch func(chat.Event)) (out Out, err error) {
-	for told, start := false, time.Now(); ; {
+	told, start := false, time.Now()
+	for {
 		var owner control.Owner
 		if owner, err = a.owner(ctx); err == nil {
 			out, err = op.Call(ctx, owner, in, watch)

@@ -11,13 +11,13 @@ import (
 )
 
 func (a *app) logsCommand() *cobra.Command {
-	var limit uint
+	var limit int
 	var follow bool
 	cmd := &cobra.Command{
-		Use: "logs", Short: "Print the end of the log", Args: cobra.NoArgs,
+		Use: "logs", Short: "Print the end of the log", Args: noArgs,
 		// It reads the file itself, since it is most needed when nothing else starts.
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return logs.Read(cmd.Context(), a.state.Log(), int(min(limit, 1<<30)), follow, func(line []byte) {
+			return logs.Read(cmd.Context(), a.state.Log(), limit, follow, func(line []byte) {
 				if a.json {
 					printf("%s", line)
 				} else {
@@ -26,7 +26,7 @@ func (a *app) logsCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().UintVarP(&limit, "limit", "n", 200, "how many lines")
+	cmd.Flags().VarP(countIn(&limit, 200, 0, unlimited), "limit", "n", "how many lines")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing new lines")
 	return cmd
 }

@@ -79,7 +79,7 @@ func TestTheManualsConfigurationsAreValid(t *testing.T) {
 
 func commandTree() *cobra.Command {
 	root := new(app).rootCommand()
-	root.InitDefaultCompletionCmd()
+	root.InitDefaultHelpCmd()
 	root.InitDefaultVersionFlag()
 	return root
 }

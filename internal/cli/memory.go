@@ -2,10 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -24,10 +20,10 @@ func (a *app) memoryCommand() *cobra.Command {
 		memoryByID(a, "show ID", "Show a memory, its source and its history", gateway.MemoryShow, printMemory),
 		memoryByID(a, "promote ID", "Bring a faded memory back to its exact text", gateway.MemoryPromote, func(it memory.Item) { printf("%s", it.Text) }),
 		memoryByID(a, "forget ID", "Erase a memory for good", gateway.MemoryForget, func(f memory.Forgotten) { printf("%s", f) }),
-		&cobra.Command{Use: "stats", Aliases: []string{"status"}, Short: "Count the memories", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		&cobra.Command{Use: "stats", Aliases: []string{"status"}, Short: "Count the memories", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 			return showMemory(cmd.Context(), a, gateway.MemoryStats, struct{}{}, printMemoryStats)
 		}},
-		&cobra.Command{Use: "extract", Short: "Have the extraction model read what waits, now", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		&cobra.Command{Use: "extract", Short: "Have the extraction model read what waits, now", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 			n, err := askMemory(cmd.Context(), a, gateway.MemoryExtract, struct{}{})
 			if err != nil {
 				return err
@@ -50,7 +46,7 @@ func showMemory[In, Out any](ctx context.Context, a *app, op control.Op[gateway.
 }
 
 func memoryByID[Out any](a *app, use, short string, op control.Op[gateway.OfAgent[string], Out], plain func(Out)) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+	return &cobra.Command{Use: use, Short: short, Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
 		return showMemory(cmd.Context(), a, op, args[0], plain)
 	}}
 }
@@ -65,18 +61,19 @@ func (a *app) memoryAddCommand() *cobra.Command {
 	var at string
 	cmd := &cobra.Command{Use: "add TEXT", Short: "Remember something", RunE: func(cmd *cobra.Command, args []string) (err error) {
 		it.Text = strings.Join(args, " ")
-		switch it.Time, err = memory.ParseTime(at, time.Local); {
+		it.Time, err = memory.ParseTime(at, time.Local)
+		switch {
 		case err != nil:
 			return usageError{err}
 		case len(args) == 0 && it.Value == "":
-			return usageError{errors.New("add takes a text, or --entity, --relation and --value")}
+			return usagef("add takes a text, or --entity, --relation and --value")
 		case !(it.Importance >= 0 && it.Importance <= 1):
-			return usageError{errors.New("--importance goes from 0 to 1")}
+			return usagef("--importance takes a number from 0 to 1")
 		}
 		return showMemory(cmd.Context(), a, gateway.MemoryAdd, it, func(it memory.Item) { printf("%s", it.ID) })
 	}}
 	flags := cmd.Flags()
-	flags.Float64Var(&it.Importance, "importance", memory.Usual, "from 0 to 1; from 0.8 it never fades")
+	flags.Float64Var(&it.Importance, "importance", memory.Usual, "a `number` from 0 to 1; from 0.8 it never fades")
 	flags.StringVar((*string)(&it.Layer), "layer", "", layerHelp+" (default fact)")
 	flags.StringVar(&it.Scope, "scope", memory.Owner, scopeHelp)
 	flags.StringVar(&at, "time", "", "when it happened (default now)")
@@ -88,10 +85,10 @@ func (a *app) memoryAddCommand() *cobra.Command {
 
 func (a *app) memorySearchCommand() *cobra.Command {
 	var q gateway.MemoryQuery
-	var batch bool
-	var query string
+	var flagged string
 	var minScore float64
-	search := func(ctx context.Context, texts ...string) ([]gateway.MemoryResults, error) {
+	search := query[gateway.MemoryResults]{plain: printResults}
+	search.answer = func(ctx context.Context, texts []string) ([]gateway.MemoryResults, error) {
 		q.Texts = texts
 		all, err := askMemory(ctx, a, gateway.MemorySearch, q)
 		for i := range all {
@@ -99,48 +96,27 @@ func (a *app) memorySearchCommand() *cobra.Command {
 		}
 		return all, err
 	}
-	cmd := &cobra.Command{Use: "search QUERY", Short: "Search all five layers", RunE: func(cmd *cobra.Command, args []string) error {
-		if query != "" {
-			args = append(args, query)
-		}
-		switch {
-		case q.Limit < 1 || q.Limit > memory.MaxResults:
-			return usageError{fmt.Errorf("--max-results goes from 1 to %d", memory.MaxResults)}
-		case batch == (len(args) > 0):
-			return usageError{errors.New("search takes a query, or --batch and lines on standard input")}
-		case batch:
-			return eachBatch(os.Stdin, func(lines []string) error {
-				all, err := search(cmd.Context(), lines...)
-				for _, found := range all {
-					err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(found))
-				}
-				return err
-			})
-		}
-		all, err := search(cmd.Context(), strings.Join(args, " "))
-		if err != nil {
-			return err
-		}
-		return a.show(all[0], func() { printResults(all[0].Results) })
+	cmd := &cobra.Command{Use: "search QUERY | --batch", Short: "Search all five layers", RunE: func(cmd *cobra.Command, args []string) error {
+		return search.run(a, cmd, append(args, filled(flagged)...))
 	}}
+	search.declare(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&query, "query", "", "the query, if it starts with a dash")
-	flags.IntVar(&q.Limit, "max-results", 10, "how many to list")
-	flags.Float64Var(&minScore, "min-score", 0, "leave out what scores less")
+	flags.StringVar(&flagged, "query", "", "the query, if it starts with a dash")
+	flags.Var(countIn(&q.Limit, 10, 1, memory.MaxResults), "max-results", "how many to list")
+	flags.Float64Var(&minScore, "min-score", 0, "leave out what scores less than this `number`")
 	flags.StringVar((*string)(&q.Layer), "layer", "", "only one of "+layerHelp)
 	flags.StringVar(&q.Scope, "scope", memory.Owner, scopeHelp+"; or all")
 	flags.BoolVar(&q.Peek, "peek", false, "count no result as used, and promote none")
-	flags.BoolVar(&batch, "batch", false, "search for each line of standard input, and print a line of JSON for each")
 	return cmd
 }
 
 func (a *app) memoryListCommand() *cobra.Command {
 	var f memory.Filter
-	cmd := &cobra.Command{Use: "list", Short: "List memories, the newest first", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	cmd := &cobra.Command{Use: "list", Short: "List memories, the newest first", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		return showMemory(cmd.Context(), a, gateway.MemoryList, f, printMemoryPage)
 	}}
-	cmd.Flags().IntVar(&f.Limit, "limit", 50, "how many to list")
-	cmd.Flags().Uint32Var(&f.Cursor, "cursor", 0, "where the last page ended")
+	limitFlag(cmd, &f.Limit, 50)
+	cmd.Flags().Uint32Var(&f.Cursor, "cursor", 0, "the `number` at which the last page ended")
 	cmd.Flags().StringVar((*string)(&f.Layer), "layer", "", "only one of "+layerHelp)
 	cmd.Flags().StringVar(&f.Scope, "scope", "", scopeHelp+" (default all)")
 	cmd.Flags().StringVar((*string)(&f.Fidelity), "fidelity", "", "only full, summary, essence or hash")
@@ -149,20 +125,21 @@ func (a *app) memoryListCommand() *cobra.Command {
 
 func (a *app) memoryGraphCommand() *cobra.Command {
 	var q gateway.GraphQuery
-	cmd := &cobra.Command{Use: "graph NAME", Short: "Show who and what is connected to a name", Args: cobra.MinimumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+	cmd := &cobra.Command{Use: "graph NAME", Short: "Show who and what is connected to a name", Args: takes(1, unlimited), RunE: func(cmd *cobra.Command, args []string) error {
 		q.Entity = strings.Join(args, " ")
 		return showMemory(cmd.Context(), a, gateway.MemoryGraph, q, printEdges)
 	}}
-	cmd.Flags().IntVar(&q.Hops, "hops", 2, "how far to go")
+	cmd.Flags().Var(countIn(&q.Hops, 2, 1, unlimited), "hops", "how many relations away to look")
 	cmd.Flags().StringVar(&q.Scope, "scope", memory.Owner, scopeHelp+"; or all")
 	return cmd
 }
 
 func (a *app) memoryCorrectCommand() *cobra.Command {
 	var c memory.Correction
-	cmd := &cobra.Command{Use: "correct ID TEXT", Short: "Replace a memory, and keep it as history", Args: cobra.MinimumNArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		if c.ID, c.Text = args[0], strings.Join(args[1:], " "); c.Text+c.Value == "" {
-			return usageError{errors.New("correct takes the new text, or --value")}
+	cmd := &cobra.Command{Use: "correct ID TEXT", Short: "Replace a memory, and keep it as history", Args: takes(1, unlimited), RunE: func(cmd *cobra.Command, args []string) error {
+		c.ID, c.Text = args[0], strings.Join(args[1:], " ")
+		if c.Text+c.Value == "" {
+			return usagef("correct takes the new text, or --value")
 		}
 		return showMemory(cmd.Context(), a, gateway.MemoryCorrect, c, func(it memory.Item) { printf("%s", it.ID) })
 	}}
@@ -172,7 +149,7 @@ func (a *app) memoryCorrectCommand() *cobra.Command {
 
 func (a *app) memoryDecayCommand() *cobra.Command {
 	var at string
-	cmd := &cobra.Command{Use: "decay", Short: "Fade what has gone unused", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	cmd := &cobra.Command{Use: "decay", Short: "Fade what has gone unused", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		if _, err := memory.ParseTime(at, time.Local); err != nil {
 			return usageError{err}
 		}
@@ -186,7 +163,7 @@ func (a *app) memoryDecayCommand() *cobra.Command {
 
 func (a *app) memoryIndexCommand() *cobra.Command {
 	var force bool
-	cmd := &cobra.Command{Use: "index", Short: "Read changed files, embed what waits and bring Chroma up to date", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	cmd := &cobra.Command{Use: "index", Short: "Read changed files, embed what waits and bring Chroma up to date", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		return showMemory(cmd.Context(), a, gateway.MemoryIndex, force, func(struct{}) { printf("The index is up to date.") })
 	}}
 	cmd.Flags().BoolVar(&force, "force", false, "embed everything again, and fill Chroma from nothing")

@@ -12,7 +12,7 @@ import (
 	"pinza/internal/text"
 )
 
-func memoryRow(it memory.Item, more ...string) []string {
+func memoryRow(it memory.Item, second string) []string {
 	said := it.Text
 	if it.Speaker != "" {
 		said = it.Speaker + ": " + said
@@ -20,52 +20,44 @@ func memoryRow(it memory.Item, more ...string) []string {
 	if it.SupersededBy != "" {
 		said = "(superseded) " + said
 	}
-	return append(append([]string{it.ID}, more...), string(it.Layer), string(it.Fidelity), it.Time.Local().Format(time.DateOnly), text.Line(said, 160))
+	return []string{it.ID, second, string(it.Layer), string(it.Fidelity), it.Time.Local().Format(time.DateOnly), text.Line(said, 160)}
 }
 
-func printResults(results []memory.Result) {
-	if len(results) == 0 {
-		warnf("No memory matches.")
-		return
-	}
+func printResults(found gateway.MemoryResults) {
 	t := table{{"ID", "SCORE", "LAYER", "FIDELITY", "DATE", "TEXT"}}
-	for _, r := range results {
+	for _, r := range found.Results {
 		t.add(memoryRow(r.Item, fmt.Sprintf("%.2f", r.Score))...)
 	}
-	t.print()
+	t.printOr("No memory matches.")
 }
 
 func printMemoryPage(page memory.Page) {
-	if len(page.Memories) == 0 {
-		warnf("There are no such memories. `pinza memory add TEXT` stores one.")
-		return
-	}
 	t := table{{"ID", "SCOPE", "LAYER", "FIDELITY", "DATE", "TEXT"}}
 	for _, it := range page.Memories {
 		t.add(memoryRow(it, it.Scope)...)
 	}
-	if t.print(); page.Next != 0 {
+	t.printOr("There are no such memories. `pinza memory add TEXT` stores one.")
+	if page.Next != 0 {
 		warnf("There are more: add --cursor %d", page.Next)
 	}
 }
 
 func printEdges(graph gateway.MemoryEdges) {
-	if len(graph.Edges) == 0 {
-		warnf("Nothing is connected to that name.")
-		return
-	}
 	t := table{{"ID", "HOPS", "LAYER", "FIDELITY", "DATE", "TEXT"}}
 	for _, e := range graph.Edges {
 		t.add(memoryRow(e.Item, fmt.Sprint(e.Hops))...)
 	}
-	t.print()
+	t.printOr("Nothing is connected to that name.")
 }
 
 func printMemory(r memory.Record) {
 	printf("%s\n", r.Text)
-	t := table{{"Layer:", string(r.Layer)}, {"Fidelity:", string(r.Fidelity)}, {"Time:", r.Time.Local().Format("2006-01-02 15:04")}, {"Scope:", r.Scope},
-		{"Source:", r.Source}, {"Speaker:", r.Speaker}, {"Importance:", fmt.Sprint(r.Importance)}, {"Confidence:", fmt.Sprintf("%.2f", r.Confidence)},
-		{"Uses:", fmt.Sprint(r.Uses)}, {"Extracted from:", r.Origin}, {"Superseded by:", r.SupersededBy}}
+	t := table{
+		{"Layer:", string(r.Layer)}, {"Fidelity:", string(r.Fidelity)}, {"Time:", minute(r.Time)},
+		{"Scope:", r.Scope}, {"Source:", r.Source}, {"Speaker:", r.Speaker},
+		{"Importance:", fmt.Sprint(r.Importance)}, {"Confidence:", fmt.Sprintf("%.2f", r.Confidence)}, {"Uses:", fmt.Sprint(r.Uses)},
+		{"Extracted from:", r.Origin}, {"Superseded by:", r.SupersededBy},
+	}
 	if r.Layer == memory.Procedure {
 		t.add("Outcomes:", fmt.Sprintf("worked %d, failed %d", r.Successes, r.Failures))
 	}
@@ -75,8 +67,7 @@ func printMemory(r memory.Record) {
 	for _, old := range r.History {
 		t.add("Before:", old.ID+" "+text.Line(old.Text, 120))
 	}
-	t = slices.DeleteFunc(t, func(row []string) bool { return row[1] == "" })
-	t.print()
+	t.printFilled()
 }
 
 func counted[K ~string](counts map[K]int) string {
@@ -101,6 +92,5 @@ func printMemoryStats(s memory.Stats) {
 	} else if c.Configured {
 		t.add("Chroma:", fmt.Sprintf("up, and %d changes wait", c.Backlog))
 	}
-	t = slices.DeleteFunc(t, func(row []string) bool { return row[1] == "" })
-	t.print()
+	t.printFilled()
 }

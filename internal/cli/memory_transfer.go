@@ -27,7 +27,7 @@ const (
 )
 
 func (a *app) memoryExportCommand() *cobra.Command {
-	return &cobra.Command{Use: "export", Short: "Print every memory in full, as JSON Lines", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	return &cobra.Command{Use: "export", Short: "Print every memory in full, as JSON Lines", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		out := bufio.NewWriter(os.Stdout)
 		var damaged []string
 		for page := (memory.Export{}); ; {
@@ -38,7 +38,8 @@ func (a *app) memoryExportCommand() *cobra.Command {
 			for _, line := range page.Lines {
 				fmt.Fprintf(out, "%s\n", line)
 			}
-			if damaged = append(damaged, page.Damaged...); page.Next == 0 {
+			damaged = append(damaged, page.Damaged...)
+			if page.Next == 0 {
 				break
 			}
 		}
@@ -51,7 +52,7 @@ func (a *app) memoryExportCommand() *cobra.Command {
 
 func (a *app) memoryImportCommand() *cobra.Command {
 	var scope string
-	cmd := &cobra.Command{Use: "import FILE", Short: "Store the memories in JSON Lines or Markdown; - is standard input", Args: cobra.ExactArgs(1),
+	cmd := &cobra.Command{Use: "import FILE", Short: "Store the memories in JSON Lines or Markdown; - is standard input", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			file := os.Stdin
 			if args[0] != "-" {
@@ -79,33 +80,38 @@ type importer struct {
 }
 
 func (im *importer) read(ctx context.Context, file io.Reader) error {
-	in := bufio.NewReader(file)
-	if head, _ := in.Peek(1); len(head) == 1 && head[0] >= 0xFE {
-		in = fromUTF16(in)
-	}
+	in := lineReader(file)
 	if head, _ := in.Peek(512); isMarkdown(im.part.Name, head) {
-		data, err := io.ReadAll(io.LimitReader(in, memory.MaxFileBytes+1))
-		if len(data) > memory.MaxFileBytes {
-			err = fmt.Errorf("%s is over the limit of %d bytes for Markdown", im.part.Name, memory.MaxFileBytes)
-		}
-		if im.part.Markdown = text.Clean(data); err != nil {
-			return err
-		}
-		return im.send(ctx)
+		return im.readMarkdown(ctx, in)
 	}
-	for {
+	for last := false; !last; {
 		line, err := readLine(in, memory.MaxLineBytes+1)
-		if err != nil && !errors.Is(err, io.EOF) {
+		last = errors.Is(err, io.EOF)
+		if err != nil && !last {
 			return err
 		}
 		decoded, _ := text.Decode(line)
-		im.part.Lines, im.size = append(im.part.Lines, decoded), im.size+len(line)
-		if err != nil || len(im.part.Lines) == importLines || im.size > importBytes {
-			if failure := im.send(ctx); failure != nil || err != nil {
-				return failure
+		im.part.Lines = append(im.part.Lines, decoded)
+		im.size += len(line)
+		if last || len(im.part.Lines) == importLines || im.size > importBytes {
+			if err := im.send(ctx); err != nil {
+				return err
 			}
 		}
 	}
+	return nil
+}
+
+func (im *importer) readMarkdown(ctx context.Context, in io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(in, memory.MaxFileBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > memory.MaxFileBytes {
+		return fmt.Errorf("%s is over the limit of %d bytes for Markdown", im.part.Name, memory.MaxFileBytes)
+	}
+	im.part.Markdown = text.Clean(data)
+	return im.send(ctx)
 }
 
 func isMarkdown(name string, head []byte) bool {
@@ -120,13 +126,14 @@ func isMarkdown(name string, head []byte) bool {
 func readLine(in *bufio.Reader, limit int) (line []byte, err error) {
 	for {
 		b, err := in.ReadByte()
-		if err != nil || b == '\n' {
+		switch {
+		case err != nil || b == '\n':
 			return line, err
-		} else if b == '\r' {
+		case b == '\r':
 			if next, _ := in.Peek(1); string(next) != "\n" && string(next) != "\r" {
 				return line, nil
 			}
-		} else if len(line) < limit {
+		case len(line) < limit:
 			line = append(line, b)
 		}
 	}
@@ -138,8 +145,11 @@ func (im *importer) send(ctx context.Context) error {
 	for _, bad := range result.Errors {
 		warnf("%s: line %d: %s", im.part.Name, bad.Line, bad.Error)
 	}
-	im.total = memory.Imported{Imported: im.total.Imported + result.Imported, Known: im.total.Known + result.Known, Errors: append(im.total.Errors, result.Errors...)}
-	im.part.FirstLine, im.part.Lines, im.size = im.part.FirstLine+len(im.part.Lines), nil, 0
+	im.total.Imported += result.Imported
+	im.total.Known += result.Known
+	im.total.Errors = append(im.total.Errors, result.Errors...)
+	im.part.FirstLine += len(im.part.Lines)
+	im.part.Lines, im.size = nil, 0
 	return err
 }
 
@@ -154,8 +164,5 @@ func (im *importer) finish(ctx context.Context) error {
 	err := im.show(t, func() {
 		printf("Imported %d; %d were there already; %d lines were left out.", t.Imported, t.Known, len(t.Errors))
 	})
-	if err == nil && len(t.Errors) > 0 {
-		return errReported
-	}
-	return err
+	return failIf(len(t.Errors) > 0, err)
 }

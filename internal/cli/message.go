@@ -25,15 +25,19 @@ func (a *app) messageCommand() *cobra.Command {
 	var req gateway.SendRequest
 	var media []string
 	send := &cobra.Command{
-		Use: "send", Short: "Send a message or a file to a chat", Args: cobra.NoArgs,
-		Long: "Send a message or a file to a chat. A script that a turn started needs no --channel or --target,\nand can send only to that turn's chat.",
+		Use: "send", Short: "Send a message or a file to a chat", Args: noArgs,
+		Example: `  pinza message send --channel telegram --target -1001234 --message "**Done**" --media chart.png`,
+		Long:    "Send a message or a file to a chat. A script that a turn started needs no --channel or --target,\nand can send only to that turn's chat.",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			req.Token, req.Key, req.Agent, req.Channel = os.Getenv(dispatch.TokenVariable), dispatch.NewID(), a.agent, strings.ToLower(req.Channel)
+			req.Token = os.Getenv(dispatch.TokenVariable)
+			req.Key = dispatch.NewID()
+			req.Agent = a.agent
+			req.Channel = strings.ToLower(req.Channel)
 			switch {
 			case req.Target == "" && req.Token == "":
-				return usageError{errors.New("--target is required")}
+				return usagef("give --target")
 			case strings.TrimSpace(req.Text) == "" && len(media) == 0:
-				return usageError{errors.New("give --message or --media")}
+				return usagef("give --message or --media")
 			}
 			if req.Files, err = readFiles(cmd.Context(), media); err != nil {
 				return err
@@ -52,7 +56,7 @@ func (a *app) messageCommand() *cobra.Command {
 	flags.StringVar(&req.Target, "to", "", "the same as --target")
 	flags.StringVar(&req.Thread, "thread-id", "", "a forum's topic")
 	flags.StringVarP(&req.Text, "message", "m", "", "the text, in Markdown")
-	flags.StringArrayVar(&media, "media", nil, "a file or a URL to attach; may be repeated")
+	flags.StringArrayVar(&media, "media", nil, "a `file` or a URL to attach; may be repeated")
 	flags.StringVar(&req.ReplyTo, "reply-to", "", "the id of the message to reply to")
 	flags.Bool("silent", false, "accepted for OpenClaw's scripts; it has no effect")
 	_ = flags.MarkHidden("to")
@@ -69,7 +73,8 @@ func readFiles(ctx context.Context, sources []string) (all []gateway.File, err e
 		} else {
 			file.Data, err = disk.Read(disk.Abs(".", source), maxSendBytes)
 		}
-		switch total += len(file.Data); {
+		total += len(file.Data)
+		switch {
 		case err != nil:
 			return nil, err
 		case len(file.Data) == 0:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,7 +14,6 @@ import (
 	"pinza/internal/embed/minilm"
 	"pinza/internal/embed/minilm/hub"
 	"pinza/internal/gateway"
-	"pinza/internal/text"
 )
 
 const megabyte = 1_000_000
@@ -25,11 +23,11 @@ const megabyte = 1_000_000
 func (a *app) pullCommand() *cobra.Command {
 	var from string
 	cmd := &cobra.Command{
-		Use: "pull", Short: "Download the built-in encoder", Args: cobra.NoArgs,
+		Use: "pull", Short: "Download the built-in encoder", Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("from") {
 				if from == "" {
-					return usageError{errors.New("--from needs a folder")}
+					return usagef("--from needs a folder")
 				}
 				from = disk.Abs("", from)
 			}
@@ -76,12 +74,14 @@ func (b *progressBar) show(f hub.File, have int64) {
 		return
 	}
 	b.file, b.step = f.Name, step
-	line := fmt.Sprintf("%-17s [%-*s] %3d%% of %d MB", f.Name, cells, strings.Repeat("=", int(have*cells/f.Size)), have*100/f.Size, (f.Size+megabyte/2)/megabyte)
+	done := strings.Repeat("=", int(have*cells/f.Size))
+	line := fmt.Sprintf("%-17s [%-*s] %3d%% of %d MB", f.Name, cells, done, have*100/f.Size, (f.Size+megabyte/2)/megabyte)
 	if b.redraw {
 		line = "\r" + line
 	}
 	fmt.Fprint(os.Stderr, line)
-	if b.midLine = true; !b.redraw || have == f.Size {
+	b.midLine = true
+	if !b.redraw || have == f.Size {
 		b.end()
 	}
 }
@@ -106,7 +106,7 @@ func (a *app) offerEncoder(ctx context.Context, e *editor) {
 	printf("With a small model of its own, Pinza searches by meaning in any of 50 languages.")
 	printf("It is a %d MB download from Hugging Face, and takes %d MB once set up.", (minilm.DownloadSize+megabyte/2)/megabyte, minilm.KeptSize/megabyte)
 	answer, _ := ask(ctx, e.Prompt, "Download it now? [y/N] ")
-	if !slices.Contains([]string{"y", "yes", "s", "si", "是", "好"}, text.Fold(answer)) {
+	if !isYes(answer) {
 		aside("Searches use keywords. `pinza models pull` downloads it at any time.")
 	} else if _, err := pullEncoder(ctx, ""); err != nil {
 		warnf("%v\nSearches use keywords until `pinza models pull` succeeds.", err)

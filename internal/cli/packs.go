@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -24,12 +25,12 @@ func (a *app) addPacks(root *cobra.Command) {
 	}
 }
 
-// subgroup finds or makes a group. The first of its commands describes it.
+// subgroup finds or makes a group. help is that of its first command.
 func subgroup(parent *cobra.Command, name, help string) *cobra.Command {
 	if i := slices.IndexFunc(parent.Commands(), func(c *cobra.Command) bool { return c.Name() == name }); i >= 0 {
 		return parent.Commands()[i]
 	}
-	made := group(name, help)
+	made := group(name, cmp.Or(groupHelp[name], help))
 	parent.AddCommand(made)
 	return made
 }
@@ -47,10 +48,7 @@ func (a *app) packCommand(name string, c pack.Command) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err = a.show(report.Data, func() { printPack(report.Result) }); err == nil && report.Failed {
-				return errReported
-			}
-			return err
+			return failIf(report.Failed, a.show(report.Data, func() { printPack(report.Result) }))
 		},
 	}
 	c.Declare(cmd.Flags())

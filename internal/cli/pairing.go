@@ -21,7 +21,7 @@ func (a *app) pairingCommand() *cobra.Command {
 		return args
 	}
 	list := &cobra.Command{
-		Use: "list [CHANNEL]", Short: "List who has asked to write, and who was approved", Args: cobra.MaximumNArgs(1),
+		Use: "list [CHANNEL]", Short: "List who has asked to write, and who was approved", Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			channel(args, 0)
 			report, err := call(cmd.Context(), a, gateway.Pairings, req.Filter, nil)
@@ -32,7 +32,7 @@ func (a *app) pairingCommand() *cobra.Command {
 		},
 	}
 	approve := &cobra.Command{
-		Use: "approve [CHANNEL] CODE", Short: "Let someone write in private", Args: cobra.RangeArgs(1, 2),
+		Use: "approve [CHANNEL] CODE", Short: "Let someone write in private", Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.Code = channel(args, 1)[0]
 			approval, err := call(cmd.Context(), a, gateway.ApprovePairing, req, nil)
@@ -42,16 +42,17 @@ func (a *app) pairingCommand() *cobra.Command {
 			return a.show(approval, func() { printApproval(approval) })
 		},
 	}
-	approve.Flags().BoolVar(&req.Notify, "notify", false, "tell them")
+	approve.Flags().BoolVar(&req.Notify, "notify", false, "send them a message that they are in")
 	approve.Flags().BoolVar(&req.Guest, "guest", false, "do not make them the owner, even if there is none")
 	revoke := &cobra.Command{
-		Use: "revoke [CHANNEL] ID", Short: "Take back an approval, or turn down a request", Args: cobra.RangeArgs(1, 2),
+		Use: "revoke [CHANNEL] ID", Short: "Take back an approval, or turn down a request", Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.Sender = channel(args, 1)[0]
 			n, err := call(cmd.Context(), a, gateway.RevokePairing, req, nil)
 			if err != nil {
 				return err
-			} else if n == 0 {
+			}
+			if n == 0 {
 				return fmt.Errorf("%s is not in `pinza pairing list`", req.Sender)
 			}
 			return a.show(map[string]int{"revoked": n}, func() {
@@ -66,18 +67,14 @@ func (a *app) pairingCommand() *cobra.Command {
 }
 
 func printPairings(report gateway.PairingsReport) {
-	if len(report.Requests)+len(report.Approved) == 0 {
-		warnf("Nobody has asked. A stranger who writes in private gets a code, which shows here.")
-		return
-	}
 	t := table{{"CODE", "CHANNEL", "ID", "NAME", "ASKED"}}
 	for _, r := range append(report.Requests, report.Approved...) {
 		if r.Approved {
 			r.Code = "approved"
 		}
-		t.add(r.Code, chat.Address{Channel: r.From.Channel, Account: r.From.Account}.String(), r.Sender, r.Name, r.Time.Local().Format("2006-01-02 15:04"))
+		t.add(r.Code, chat.Address{Channel: r.From.Channel, Account: r.From.Account}.String(), r.Sender, r.Name, minute(r.Time))
 	}
-	t.print()
+	t.printOr("Nobody has asked. A stranger who writes in private gets a code, which shows here.")
 }
 
 func printApproval(a gateway.Approval) {

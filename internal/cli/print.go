@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"golang.org/x/term"
 
@@ -13,6 +15,15 @@ import (
 )
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// interactive reports whether someone is there to answer a question.
+func interactive() bool { return isTerminal(os.Stdin) && isTerminal(os.Stdout) }
+
+// because adds its reason to a state, if there is one.
+func because(state, reason string) string { return strings.TrimSuffix(state+": "+reason, ": ") }
+
+// minute spells a time in the host's zone.
+func minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // write keeps text from skills, models and pages from driving a terminal.
 // A pipe gets every byte.
@@ -59,10 +70,33 @@ func (a *app) show(v any, plain func()) error {
 	return nil
 }
 
+// failIf fails a command whose result, as it was shown, is a failure.
+func failIf(failed bool, showing error) error {
+	if failed && showing == nil {
+		return errReported
+	}
+	return showing
+}
+
 // A table is rows to print in columns.
 type table [][]string
 
 func (t *table) add(cells ...string) { *t = append(*t, cells) }
+
+// printOr prints a table that has a heading or, if it has no more than that, says so on stderr.
+func (t *table) printOr(empty string) {
+	if len(*t) == 1 {
+		warnf("%s", empty)
+		return
+	}
+	t.print()
+}
+
+// printFilled prints the rows of a name and a value that have their value.
+func (t *table) printFilled() {
+	*t = slices.DeleteFunc(*t, func(row []string) bool { return row[1] == "" })
+	t.print()
+}
 
 func (t *table) print() {
 	var b strings.Builder

@@ -4,8 +4,9 @@ import (
 	"bufio"
 	"context"
 	"os"
+	"slices"
 
-	"pinza/internal/approval"
+	"pinza/internal/text"
 )
 
 // askLine reads one line at the terminal.
@@ -18,10 +19,13 @@ func askLine(ctx context.Context, question string) (string, error) {
 
 // confirm asks a yes-or-no question. Without a terminal the answer is no.
 func confirm(ctx context.Context, question string) bool {
-	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+	if !interactive() {
 		return false
 	}
 	typed, err := askLine(ctx, question+" [y/N] ")
-	decision, _ := approval.ParseDecision(typed)
-	return err == nil && typed != "" && decision == approval.Once
+	return err == nil && isYes(typed)
+}
+
+func isYes(typed string) bool {
+	return slices.Contains([]string{"y", "yes", "s", "si", "是", "好", "允许"}, text.Fold(typed))
 }

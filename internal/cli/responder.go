@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -31,7 +30,7 @@ func commandLine(args []string) []string {
 func (a *app) responderCommand() *cobra.Command {
 	var once, hook, explain bool
 	cmd := &cobra.Command{
-		Use: responderName + " --explain | --hook | --once", Short: "Try or run the rules that answer group messages", Args: cobra.NoArgs,
+		Use: responderName + " --explain | --hook | --once", Short: "Try or run the rules that answer group messages", Args: noArgs,
 		Example: `  echo '{"text": "SOS", "sender": "Ana", "chat_id": -100123, "thread_id": 155}' | pinza auto-responder --explain`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, _ := os.Getwd()
@@ -44,7 +43,7 @@ func (a *app) responderCommand() *cobra.Command {
 			case once && !hook && !explain:
 				return a.catchUp(cmd.Context(), req)
 			}
-			return usageError{errors.New("give one of --explain, --hook and --once")}
+			return usagef("give one of --explain, --hook and --once")
 		},
 	}
 	cmd.Flags().BoolVar(&explain, "explain", false, "show the decision on the message on stdin; send and record nothing")

@@ -3,12 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -24,18 +22,20 @@ func (a *app) serviceCommand() *cobra.Command {
 	var s service.Setup
 	var dry bool
 	subcommand := func(use, short string, run func(context.Context, service.Setup) error) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		return &cobra.Command{Use: use, Short: short, Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := a.describeService(&s); err != nil {
 				return err
-			} else if installed, ok := service.Installed(s.State); ok && use != "install" {
+			}
+			switch installed, ok := service.Installed(s.State); {
+			case ok && use != "install":
 				s = installed
-			} else if ok && (installed.System != s.System || installed.Manager != s.Manager) && !dry {
+			case ok && (installed.System != s.System || installed.Manager != s.Manager) && !dry:
 				return errors.New("it is installed as another kind of service; run `pinza service uninstall` first")
 			}
 			return run(cmd.Context(), s)
 		}}
 	}
-	install := subcommand("install", "Install and start both, or bring them up to date", func(ctx context.Context, s service.Setup) error {
+	install := subcommand("install", "Install and start the gateway and the watchdog, or bring them up to date", func(ctx context.Context, s service.Setup) error {
 		if !dry {
 			return a.installService(ctx, s)
 		}
@@ -47,13 +47,13 @@ func (a *app) serviceCommand() *cobra.Command {
 	})
 	install.Flags().BoolVar(&dry, "dry-run", false, "print the files, and change nothing")
 	cmd := group("service", "Keep the gateway and the watchdog running, with systemd or launchd", install,
-		subcommand("uninstall", "Stop and remove both; your data stays", func(ctx context.Context, s service.Setup) error {
+		subcommand("uninstall", "Stop and remove both services; your data stays", func(ctx context.Context, s service.Setup) error {
 			if err := s.Uninstall(ctx); err != nil {
 				return err
 			}
 			return a.showService(ctx, s)
 		}),
-		subcommand("status", "Say whether they are installed and running", a.showService))
+		subcommand("status", "Say whether both services are installed and running", a.showService))
 	flags := cmd.PersistentFlags()
 	flags.BoolVar(&s.System, "system", false, "for the whole machine, which needs sudo; it still runs as you")
 	flags.StringVar(&s.Manager, "manager", service.DefaultManager(), "systemd or launchd")
@@ -64,14 +64,17 @@ func (a *app) serviceCommand() *cobra.Command {
 // describeService fills in whom and what the service runs. Under sudo, that is whoever ran sudo.
 func (a *app) describeService(s *service.Setup) (err error) {
 	if s.Root != "" && !s.System {
-		return usageError{errors.New("--root goes with --system")}
+		return usagef("--root goes with --system")
 	}
-	s.Home, s.State, s.User = os.Getenv("HOME"), string(a.state), strconv.Itoa(os.Getuid())
+	s.Home = os.Getenv("HOME")
+	s.State = string(a.state)
+	s.User = strconv.Itoa(os.Getuid())
 	if me, err := user.LookupId(s.User); err == nil {
 		s.User = me.Username
 	}
 	if person, err := user.Lookup(os.Getenv("SUDO_USER")); s.System && err == nil {
-		if s.User, s.Home = person.Username, person.HomeDir; os.Getenv("PINZA_STATE_DIR") == "" {
+		s.User, s.Home = person.Username, person.HomeDir
+		if os.Getenv("PINZA_STATE_DIR") == "" {
 			s.State = filepath.Join(s.Home, ".pinza")
 		}
 	}
@@ -95,21 +98,23 @@ func (a *app) installService(ctx context.Context, s service.Setup) error {
 	state := setup.State(s.State)
 	if _, err := os.Stat(state.Config()); err != nil && s.Home != os.Getenv("HOME") { // root must not come to own it
 		return errors.New("run `pinza` once without sudo, so that " + s.State + " is yours")
-	} else if err := state.Create(); err != nil {
+	}
+	if err := state.Create(); err != nil {
 		return err
 	}
 	doc, err := config.Load(state.Config())
 	if err != nil {
 		return err
-	} else if err := s.Install(ctx); err != nil {
+	}
+	if err := s.Install(ctx); err != nil {
 		return err
 	}
 	if err := s.Linger(ctx); err != nil {
 		warnf("warning: it will stop when you log out, until you run `sudo loginctl enable-linger %s` (%v)", s.User, err)
 	}
-	written := doc.Env.Written()
-	if keys := slices.DeleteFunc(slices.Sorted(maps.Keys(doc.Env.All())), func(name string) bool { return !config.IsSecretName(name) || written[name] != "" }); len(keys) > 0 {
-		warnf("warning: the service does not get these variables of your shell; put those that it needs in %s: %s", state.Path(".env"), strings.Join(keys, ", "))
+	if keys := doc.Env.ShellSecrets(); keys != nil {
+		warnf("warning: the service does not get these variables of your shell; put those that it needs in %s: %s",
+			state.Path(".env"), strings.Join(keys, ", "))
 	}
 	return a.showService(ctx, s)
 }

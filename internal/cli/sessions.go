@@ -18,25 +18,21 @@ func (a *app) sessionsCommand() *cobra.Command {
 		}
 		return a.show(report, func() { printSessions(report) })
 	}
-	cmd := &cobra.Command{Use: "sessions", Short: "List conversations, the latest first", Args: cobra.NoArgs, RunE: list}
-	cmd.PersistentFlags().IntVar(&limit, "limit", 100, "how many to list; -1 lists all")
-	cmd.AddCommand(
-		&cobra.Command{Use: "list", Short: cmd.Short, Args: cobra.NoArgs, RunE: list},
-		&cobra.Command{Use: "show ID", Short: "Print a conversation", Args: cobra.ExactArgs(1), RunE: a.showSession},
-	)
+	cmd := &cobra.Command{Use: "sessions", Short: "List conversations, the latest first", Args: noArgs, RunE: list}
+	listing := &cobra.Command{Use: "list", Short: cmd.Short, Args: noArgs, RunE: list}
+	for _, each := range []*cobra.Command{cmd, listing} {
+		each.Flags().Var(countIn(&limit, 100, -1, unlimited), "limit", "how many to list; -1 lists all")
+	}
+	cmd.AddCommand(listing, &cobra.Command{Use: "show ID", Short: "Print a conversation", Args: oneArg, RunE: a.showSession})
 	return cmd
 }
 
 func printSessions(report gateway.SessionsReport) {
-	if len(report.Sessions) == 0 {
-		warnf("There are no conversations yet. `pinza` starts one.")
-		return
-	}
 	t := table{{"SESSION", "UPDATED", "ENTRIES", "TOKENS", "MODEL"}}
 	for _, s := range report.Sessions {
-		t.add(s.Key, s.Updated.Local().Format("2006-01-02 15:04"), strconv.Itoa(s.Entries), strconv.Itoa(s.Tokens), s.Model)
+		t.add(s.Key, minute(s.Updated), strconv.Itoa(s.Entries), strconv.Itoa(s.Tokens), s.Model)
 	}
-	t.print()
+	t.printOr("There are no conversations yet. `pinza` starts one.")
 }
 
 func (a *app) showSession(cmd *cobra.Command, args []string) error {

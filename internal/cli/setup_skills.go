@@ -27,11 +27,13 @@ func (a *app) offerSkills(ctx context.Context, e *editor) {
 	list.print()
 	answer, _ := ask(ctx, e.Prompt, "Numbers to switch on, or all, or Enter for none: ")
 	chosen := text.Words(answer)
+	all := slices.Contains([]string{"all", "todas", "todos"}, strings.Join(chosen, " "))
 	for i, s := range offered {
-		if !slices.Contains(chosen, strconv.Itoa(i+1)) && !slices.Contains([]string{"all", "todas", "todos"}, strings.Join(chosen, " ")) {
+		if !all && !slices.Contains(chosen, strconv.Itoa(i+1)) {
 			continue
 		}
-		if _, err := gateway.EditConfig(a.state, config.Change{Keys: []string{"skills", "entries", s.Name, "enabled"}, Literal: "true"}); err != nil {
+		enable := config.Change{Keys: []string{"skills", "entries", s.Name, "enabled"}, Literal: "true"}
+		if _, err := gateway.EditConfig(a.state, enable); err != nil {
 			warnf("%v", err)
 		}
 	}

@@ -30,16 +30,16 @@ func (a *app) skillsCommand() *cobra.Command {
 		report.Skills = slices.DeleteFunc(report.Skills, func(s *skill.Skill) bool { return eligible && !s.Eligible })
 		return a.show(report, func() { printSkills(report.Skills, verbose) })
 	})
-	cmd := &cobra.Command{Use: "skills", Short: "List, install and check skills", Args: cobra.NoArgs, RunE: listSkills}
-	list := &cobra.Command{Use: "list", Short: "List skills, in use or not", Args: cobra.NoArgs, RunE: listSkills}
+	cmd := &cobra.Command{Use: "skills", Short: "List, install and check skills", Args: noArgs, RunE: listSkills}
+	list := &cobra.Command{Use: "list", Short: "List skills, in use or not", Args: noArgs, RunE: listSkills}
 	for _, each := range []*cobra.Command{cmd, list} {
 		each.Flags().BoolVar(&eligible, "eligible", false, "only those in use")
 		each.Flags().BoolVarP(&verbose, "verbose", "v", false, "with their locations")
 	}
 	cmd.AddCommand(slices.Concat(a.installCommands(), a.trustCommands())...)
 	cmd.AddCommand(list, a.routeCommand(), a.workshopCommand(), a.rebuildCommand(),
-		&cobra.Command{Use: "info NAME", Short: "Show one skill", Args: cobra.ExactArgs(1), RunE: withReport(a.skillInfo)},
-		&cobra.Command{Use: "check", Short: "Say why skills are not in use", Args: cobra.NoArgs,
+		&cobra.Command{Use: "info NAME", Short: "Show one skill", Args: oneArg, RunE: withReport(a.skillInfo)},
+		&cobra.Command{Use: "check", Short: "Say why skills are not in use", Args: noArgs,
 			RunE: withReport(func(report gateway.SkillsReport, _ []string) error {
 				return a.show(report, func() { printSkillCheck(report.Skills) })
 			})},
@@ -54,7 +54,8 @@ func printSkills(skills []*skill.Skill, verbose bool) {
 		if !s.Eligible {
 			about = "not in use: " + s.Reason
 		}
-		if t.add(s.Name, s.Source, about); verbose {
+		t.add(s.Name, s.Source, about)
+		if verbose {
 			t.add("", "", s.Location)
 		}
 	}
@@ -83,7 +84,7 @@ func printSkillCheck(skills []*skill.Skill) {
 // skillInfo shows every skill of that name, the one that wins first.
 func (a *app) skillInfo(report gateway.SkillsReport, args []string) error {
 	named := slices.DeleteFunc(report.Skills, func(s *skill.Skill) bool {
-		return text.Fold(s.Name) != text.Fold(args[0]) && s.Command != args[0]
+		return text.Fold(s.Name) != text.Fold(args[0]) && (s.Command == "" || s.Command != args[0])
 	})
 	if len(named) == 0 {
 		return fmt.Errorf("there is no skill %q; `pinza skills list` lists them", args[0])
@@ -115,10 +116,7 @@ func printSkill(s *skill.Skill) {
 		{"Programs", strings.Join(s.Requires.Bins, ", ")}, {"One of", strings.Join(s.Requires.AnyBins, ", ")},
 		{"Variables", cmp.Or(strings.Join(s.Requires.Env, ", "), s.PrimaryEnv)},
 		{"Config", strings.Join(s.Requires.Config, ", ")}, {"Systems", strings.Join(s.Requires.OS, ", ")},
-	}
-	t = slices.DeleteFunc(t, func(row []string) bool { return row[1] == "" })
-	if s.Model != "" {
-		t.add("Model", s.Model)
+		{"Model", s.Model},
 	}
 	if !s.Permissions.IsZero() {
 		t.add("Asks for", s.Permissions.String())
@@ -133,5 +131,5 @@ func printSkill(s *skill.Skill) {
 	for _, warning := range s.Warnings {
 		t.add("Warning", warning)
 	}
-	t.print()
+	t.printFilled()
 }

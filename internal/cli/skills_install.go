@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pinza/internal/approval"
 	"pinza/internal/control"
 	"pinza/internal/filetree"
 	"pinza/internal/gateway"
@@ -20,7 +21,7 @@ import (
 // installCommand makes a command that sends one InstallRequest.
 func installCommand[Out any](a *app, cmd *cobra.Command, op control.Op[gateway.InstallRequest, Out], req *gateway.InstallRequest,
 	show func(context.Context, Out) error) *cobra.Command {
-	cmd.Flags().BoolVar(&req.Global, "global", false, "in the state folder, for every agent")
+	cmd.Flags().BoolVar(&req.Global, "global", false, "among the state folder's skills, which every agent has, and not the workspace's")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		req.Dir, _ = os.Getwd()
 		req.Agent, req.Source = a.agent, strings.Join(args, "")
@@ -36,10 +37,12 @@ func installCommand[Out any](a *app, cmd *cobra.Command, op control.Op[gateway.I
 func (a *app) installCommands() []*cobra.Command {
 	var req gateway.InstallRequest
 	add := installCommand(a, &cobra.Command{
-		Use: "install SOURCE", Short: "Install a skill, without running any of it", Args: cobra.ExactArgs(1),
+		Use: "install SOURCE", Short: "Install a skill, without running any of it", Args: oneArg,
+		Long: "Install a skill, without running any of it. It is scanned first. SOURCE is a name in the registry,\n" +
+			"a git repository, or a folder or ZIP file by a path that starts with ./, ~/ or /.",
 		Example: "  pinza skills install @owner/slug\n  pinza skills install git:owner/repo@main\n  pinza skills install ./my-skill --global",
 	}, gateway.InstallSkill, &req, func(ctx context.Context, r install.Report) error { return a.showInstalled(ctx, r, r) })
-	add.Flags().StringVar(&req.As, "as", "", "the folder's name")
+	add.Flags().StringVar(&req.As, "as", "", "the name of its folder; of a source with several skills, the one to take")
 	add.Flags().BoolVar(&req.Unscanned, "force-install", false, "go on though the registry's scan is pending")
 
 	var all bool
@@ -54,12 +57,12 @@ func (a *app) installCommands() []*cobra.Command {
 	update.Flags().BoolVar(&all, "all", false, "every installed skill")
 	update.Flags().BoolVar(&req.DryRun, "dry-run", false, "only show what would change")
 
-	verify := installCommand(a, &cobra.Command{Use: "verify NAME", Short: "Check a skill's files, and what its registry says of it", Args: cobra.ExactArgs(1)},
+	verify := installCommand(a, &cobra.Command{Use: "verify NAME", Short: "Check a skill's files, and what its registry says of it", Args: oneArg},
 		gateway.VerifySkill, &req, a.showVerdict)
 	verify.Flags().BoolVar(&req.Card, "card", false, "print the registry's card")
 	verify.Flags().StringVar(&req.Tag, "tag", "", "a tag in the registry, in place of the installed version")
 
-	remove := installCommand(a, &cobra.Command{Use: "remove NAME", Aliases: []string{"uninstall"}, Short: "Delete an installed skill", Args: cobra.ExactArgs(1)},
+	remove := installCommand(a, &cobra.Command{Use: "remove NAME", Aliases: []string{"uninstall"}, Short: "Delete an installed skill", Args: oneArg},
 		gateway.RemoveSkill, &req, func(_ context.Context, r install.Report) error {
 			return a.show(r, func() { printf("Removed %s.", r.Dir) })
 		})
@@ -86,13 +89,10 @@ func (a *app) searchCommand() *cobra.Command {
 			for _, l := range report.Results {
 				t.add(l.Ref, l.Version, text.Line(l.Summary, 80))
 			}
-			if len(t) == 1 {
-				t = table{{"No skill matches."}}
-			}
-			t.print()
+			t.printOr("No skill matches.")
 		})
 	}}
-	cmd.Flags().IntVar(&req.Limit, "limit", 20, "how many to list")
+	limitFlag(cmd, &req.Limit, 20)
 	return cmd
 }
 
@@ -105,10 +105,8 @@ func (a *app) showInstalled(ctx context.Context, whole any, reports ...install.R
 			a.printInstalled(ctx, r)
 		}
 	})
-	if slices.ContainsFunc(reports, func(r install.Report) bool { return r.Status == "failed" || r.Status == "quarantined" }) {
-		return errReported
-	}
-	return err
+	unusable := func(r install.Report) bool { return r.Status == install.Failed || r.Status == install.Quarantined }
+	return failIf(slices.ContainsFunc(reports, unusable), err)
 }
 
 func (a *app) printInstalled(ctx context.Context, r install.Report) {
@@ -117,15 +115,15 @@ func (a *app) printInstalled(ctx context.Context, r install.Report) {
 	printFindings(r.Findings)
 	version := strings.TrimSpace(r.Name + " " + text.Head(r.Version, 12))
 	switch r.Status {
-	case "failed":
+	case install.Failed:
 		warnf("%s was not updated: %s", r.Name, r.Error)
-	case "current":
+	case install.Current:
 		printf("%s is up to date.", version)
-	case "available":
+	case install.Available:
 		printf("%s is available.", version)
-	case "quarantined":
-		warnf("%s is quarantined in %s, and is not in use.\nRemove it with `pinza skills remove %s`. If you have read it and trust it: `pinza skills trust %[3]s`.",
-			version, r.Dir, sandbox.Quote(r.Name))
+	case install.Quarantined:
+		warnf("%s is quarantined in %s, and is not in use.", version, r.Dir)
+		warnf("Remove it with `pinza skills remove %s`. If you have read it and trust it: `pinza skills trust %[1]s`.", sandbox.Quote(r.Name))
 	default:
 		printf("%s is %s in %s.", version, r.Status, r.Dir)
 		a.offerGrant(ctx, r.Dir, gateway.GrantReport{Name: r.Name, Granted: r.Granted, Proposed: r.Proposed})
@@ -134,7 +132,7 @@ func (a *app) printInstalled(ctx context.Context, r install.Report) {
 
 func printChanges(changes []filetree.Change) {
 	for _, c := range changes {
-		printf("%s: %s\n%s", c.Kind, c.Path, visible(c.Diff))
+		printf("%s: %s\n%s", c.Kind, c.Path, approval.Visible(c.Diff))
 	}
 }
 
@@ -155,8 +153,5 @@ func (a *app) showVerdict(_ context.Context, v install.Verdict) error {
 			warnf("%s fails: %s", name, problem)
 		}
 	})
-	if !v.OK {
-		return errReported
-	}
-	return err
+	return failIf(!v.OK, err)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"os"
 	"strings"
 
@@ -13,10 +12,10 @@ import (
 
 func (a *app) rebuildCommand() *cobra.Command {
 	var req gateway.RebuildRequest
-	cmd := &cobra.Command{Use: "rebuild SOURCE", Short: "Take only a stranger's idea, and have the skill built from scratch", Args: cobra.MaximumNArgs(1),
+	cmd := &cobra.Command{Use: "rebuild SOURCE | --idea TEXT --as NAME", Short: "Take only a stranger's idea, and have the skill built from scratch", Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if (len(args) == 0) == (req.Idea == "") {
-				return usageError{errors.New("give a source, or --idea")}
+				return usagef("give a source, or --idea")
 			}
 			req.Dir, _ = os.Getwd()
 			req.Agent, req.Source = a.agent, strings.Join(args, "")
@@ -24,12 +23,15 @@ func (a *app) rebuildCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := a.show(report, func() { printf("The idea of %s:\n\n%s\n", report.Name, visible(report.Idea)) }); err != nil || a.json {
-				return err
-			} else if confirm(cmd.Context(), "Build that?") {
+			if a.json {
+				return printJSON(report)
+			}
+			printf("The idea of %s:\n\n%s\n", report.Name, approval.Visible(report.Idea))
+			if confirm(cmd.Context(), "Build that?") {
 				return a.decide(cmd.Context(), report.Approval, approval.Once)
 			}
-			printf("To build it: `pinza approvals approve %s`. To reword it first: `pinza skills rebuild --as %s --idea TEXT`.", report.Approval, report.Name)
+			printf("To build it: `pinza approvals approve %s`.", report.Approval)
+			printf("To reword it first: `pinza skills rebuild --as %s --idea TEXT`.", report.Name)
 			return nil
 		}}
 	cmd.Flags().StringVar(&req.As, "as", "", "the new skill's name")

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
+	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,36 +13,15 @@ import (
 
 func (a *app) routeCommand() *cobra.Command {
 	var top int
-	var batch bool
+	q := query[router.Route]{plain: printRoute, answer: func(ctx context.Context, texts []string) ([]router.Route, error) {
+		return call(ctx, a, gateway.Route, gateway.RouteRequest{Agent: a.agent, Texts: texts, Top: top}, nil)
+	}}
 	cmd := &cobra.Command{
-		Use: "route TEXT", Short: "Show which skill a message would get, and why",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			route := func(texts ...string) ([]router.Route, error) {
-				return call(cmd.Context(), a, gateway.Route, gateway.RouteRequest{Agent: a.agent, Texts: texts, Top: top}, nil)
-			}
-			switch {
-			case top < 1:
-				return usageError{errors.New("--top is at least 1")}
-			case batch == (len(args) > 0):
-				return usageError{errors.New("route takes a text, or --batch and lines on standard input")}
-			case batch:
-				return eachBatch(os.Stdin, func(lines []string) error {
-					routes, err := route(lines...)
-					for _, r := range routes {
-						err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(r))
-					}
-					return err
-				})
-			}
-			routes, err := route(strings.Join(args, " "))
-			if err != nil {
-				return err
-			}
-			return a.show(routes[0], func() { printRoute(routes[0]) })
-		},
+		Use: "route TEXT | --batch", Short: "Show which skill a message would get, and why",
+		RunE: func(cmd *cobra.Command, args []string) error { return q.run(a, cmd, args) },
 	}
-	cmd.Flags().IntVar(&top, "top", 5, "how many skills to list")
-	cmd.Flags().BoolVar(&batch, "batch", false, "route each line of standard input, and print a line of JSON for each")
+	cmd.Flags().Var(countIn(&top, 5, 1, unlimited), "top", "how many skills to list")
+	q.declare(cmd)
 	return cmd
 }
 

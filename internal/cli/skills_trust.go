@@ -12,9 +12,6 @@ import (
 	"pinza/internal/scan"
 )
 
-// visible keeps a stranger's text from hiding any of itself.
-func visible(s string) string { return approval.Visible(s) }
-
 func (a *app) skillRequest(name string) gateway.SkillRequest {
 	dir, _ := os.Getwd()
 	return gateway.SkillRequest{Agent: a.agent, Name: name, Dir: dir}
@@ -22,7 +19,7 @@ func (a *app) skillRequest(name string) gateway.SkillRequest {
 
 func (a *app) trustCommands() []*cobra.Command {
 	var req gateway.GrantRequest
-	grant := &cobra.Command{Use: "grant NAME", Short: "Give a skill what it seems to need, or what the flags name", Args: cobra.ExactArgs(1),
+	grant := &cobra.Command{Use: "grant NAME", Short: "Give a skill what it seems to need, or what the flags name", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.SkillRequest = a.skillRequest(args[0])
 			report, err := call(cmd.Context(), a, gateway.GrantSkill, req, nil)
@@ -32,14 +29,14 @@ func (a *app) trustCommands() []*cobra.Command {
 			return a.show(report, func() { printGrant(report) })
 		}}
 	flags := grant.Flags()
-	flags.BoolVar(&req.Network, "network", false, "the network")
-	flags.StringArrayVar(&req.Read, "read", nil, "a file or folder to read; may be repeated")
-	flags.StringArrayVar(&req.Write, "write", nil, "a file or folder to write; may be repeated")
-	flags.StringArrayVar(&req.Env, "env", nil, "a variable; may be repeated")
+	flags.BoolVar(&req.Network, "network", false, "let it use the network")
+	flags.StringArrayVar(&req.Read, "read", nil, "a `path` that it may read; may be repeated")
+	flags.StringArrayVar(&req.Write, "write", nil, "a `path` that it may write; may be repeated")
+	flags.StringArrayVar(&req.Env, "env", nil, "a `variable` that it gets; may be repeated")
 	flags.BoolVar(&req.Show, "show", false, "only show what it has, and what is proposed")
 	flags.BoolVar(&req.Revoke, "revoke", false, "take back all that was granted")
 
-	trust := &cobra.Command{Use: "trust NAME", Short: "Lift a quarantine, for the skill as it is now", Args: cobra.ExactArgs(1),
+	trust := &cobra.Command{Use: "trust NAME", Short: "Lift a quarantine, for the skill as it is now", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := call(cmd.Context(), a, gateway.TrustSkill, a.skillRequest(args[0]), nil)
 			if err != nil {
@@ -51,13 +48,13 @@ func (a *app) trustCommands() []*cobra.Command {
 			})
 		}}
 	switcher := func(verb, short string, on bool) *cobra.Command {
-		return &cobra.Command{Use: verb + " NAME", Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		return &cobra.Command{Use: verb + " NAME", Short: short, Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
 			_, err := call(cmd.Context(), a, gateway.EnableSkill, gateway.EnableRequest{SkillRequest: a.skillRequest(args[0]), On: on}, nil)
 			return err
 		}}
 	}
 	return []*cobra.Command{grant, trust, switcher("enable", "Switch a skill on", true), switcher("disable", "Switch a skill off", false),
-		{Use: "scan PATH|NAME", Short: "Look for the signs of malware in a skill's text and code", Args: cobra.ExactArgs(1), RunE: a.scanSkill}}
+		{Use: "scan PATH|NAME", Short: "Look for the signs of malware in a skill's text and code", Args: oneArg, RunE: a.scanSkill}}
 }
 
 func (a *app) scanSkill(cmd *cobra.Command, args []string) error {
@@ -66,23 +63,22 @@ func (a *app) scanSkill(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	err = a.show(report, func() {
-		if printFindings(report.Findings); len(report.Findings) == 0 {
+		printFindings(report.Findings)
+		if len(report.Findings) == 0 {
 			printf("Nothing was found. A scan can miss attacks; the sandbox is what holds.")
 		}
 		for _, name := range report.Quarantined {
 			printf("%s is quarantined. If you have read it and trust it: `pinza skills trust %s`.", name, sandbox.Quote(name))
 		}
 	})
-	if report.Critical {
-		return errReported
-	}
-	return err
+	return failIf(report.Critical, err)
 }
 
 func printFindings(findings []scan.Finding) {
 	for _, f := range findings {
-		if printf("%s: %s", f.Severity, f); f.Excerpt != "" {
-			printf("    %s", visible(f.Excerpt))
+		printf("%s: %s", f.Severity, f)
+		if f.Excerpt != "" {
+			printf("    %s", approval.Visible(f.Excerpt))
 		}
 	}
 }
@@ -96,12 +92,14 @@ func printGrant(r gateway.GrantReport) {
 
 // offerGrant shows a skill's permissions and, at a terminal, asks for those proposed.
 func (a *app) offerGrant(ctx context.Context, nameOrFolder string, r gateway.GrantReport) {
-	if printGrant(r); r.Proposed.IsZero() || !confirm(ctx, "Allow that now?") {
+	printGrant(r)
+	if r.Proposed.IsZero() || !confirm(ctx, "Allow that now?") {
 		return
 	}
-	if r, err := call(ctx, a, gateway.GrantSkill, gateway.GrantRequest{SkillRequest: a.skillRequest(nameOrFolder)}, nil); err != nil {
+	r, err := call(ctx, a, gateway.GrantSkill, gateway.GrantRequest{SkillRequest: a.skillRequest(nameOrFolder)}, nil)
+	if err != nil {
 		warnf("pinza: %v", err)
-	} else {
-		printGrant(r)
+		return
 	}
+	printGrant(r)
 }

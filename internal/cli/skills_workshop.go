@@ -10,7 +10,7 @@ import (
 func (a *app) workshopCommand() *cobra.Command {
 	var req gateway.ProposalRequest
 	about := func(use, short string, op control.Op[gateway.ProposalRequest, gateway.ProposalView], plain func(gateway.ProposalView)) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		return &cobra.Command{Use: use, Short: short, Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
 			req.ID = args[0]
 			view, err := call(cmd.Context(), a, op, req, nil)
 			if err != nil {
@@ -26,7 +26,7 @@ func (a *app) workshopCommand() *cobra.Command {
 	reject := about("reject ID", "Turn a proposal down", gateway.RejectProposal, func(gateway.ProposalView) { printf("Rejected.") })
 	reject.Flags().StringVar(&req.Reason, "reason", "", "why, for the record")
 	return group("workshop", "Review the skills that agents propose",
-		&cobra.Command{Use: "list", Short: "List proposals", Args: cobra.NoArgs, RunE: a.listProposals},
+		&cobra.Command{Use: "list", Short: "List proposals", Args: noArgs, RunE: a.listProposals},
 		about("inspect ID", "Show a proposal's changes, scan and permissions", gateway.InspectProposal, printProposal), apply, reject)
 }
 
@@ -38,19 +38,17 @@ func (a *app) listProposals(cmd *cobra.Command, _ []string) error {
 	return a.show(report, func() {
 		t := table{{"ID", "SKILL", "STATUS", "AGENT", "PROPOSED"}}
 		for _, p := range report.Proposals {
-			t.add(p.ID, p.Name, p.Status, p.Agent, p.Created.Local().Format("2006-01-02 15:04"))
+			t.add(p.ID, p.Name, p.Status, p.Agent, minute(p.Created))
 		}
-		if len(t) == 1 {
-			t = table{{"There are no proposals. Say /learn in a chat to have the agent write one."}}
-		}
-		t.print()
+		t.printOr("There are no proposals. Say /learn in a chat to have the agent write one.")
 	})
 }
 
 func printProposal(v gateway.ProposalView) {
 	printf("Proposal %s for %s (%s) is %s.\n", v.ID, v.Name, v.Target, v.Status)
 	printChanges(v.Changes)
-	if printFindings(v.Findings); len(v.Findings) == 0 {
+	printFindings(v.Findings)
+	if len(v.Findings) == 0 {
 		printf("The scan found nothing.")
 	}
 	printf("Permissions that applying it grants: %s.", v.Permissions)

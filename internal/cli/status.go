@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,7 +14,8 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Short: "Show the gateway, agents, channels, queues and recent use", Args: cobra.NoArgs,
+		Use: "status", Short: "Show the gateway, agents, channels, queues and recent use", Args: noArgs,
+		SuggestFor: []string{"health", "agents"}, // OpenClaw's
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := call(cmd.Context(), a, gateway.Status, struct{}{}, nil)
 			if err != nil {
@@ -44,7 +44,7 @@ func printStatus(r gateway.StatusReport) {
 	}
 	t.add("Encoder", describeEncoder(r.Encoder))
 	for _, c := range r.Channels {
-		t.add(chat.Address{Channel: c.Channel, Account: c.Account}.String(), strings.TrimSuffix(string(c.State)+": "+c.Detail, ": "))
+		t.add(chat.Address{Channel: c.Channel, Account: c.Account}.String(), because(string(c.State), c.Detail))
 	}
 	t.add("Sessions", strconv.Itoa(r.Sessions))
 	t.add("Messages", fmt.Sprintf("%d waiting for an answer, %d replies not delivered", r.Pending, r.Undelivered))

@@ -11,7 +11,7 @@ import (
 
 func (a *app) syncCommand() *cobra.Command {
 	return group("sync", "Copy data elsewhere for analysis", &cobra.Command{
-		Use: "postgres", Short: "Bring the tables in Postgres up to date", Args: cobra.NoArgs,
+		Use: "postgres", Short: "Bring the tables in Postgres up to date", Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := call(cmd.Context(), a, gateway.SyncPostgres, struct{}{}, nil)
 			if err == nil {

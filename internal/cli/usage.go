@@ -2,26 +2,21 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"pinza/internal/gateway"
 	"pinza/internal/model"
-	"pinza/internal/text"
 )
 
 func (a *app) usageCommand() *cobra.Command {
 	var req gateway.UsageRequest
 	cmd := &cobra.Command{
-		Use: "usage", Short: "Show tokens and cost by agent, model, skill and job", Args: cobra.NoArgs,
+		Use: "usage", Short: "Show tokens and cost by agent, model, skill and job", Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if req.Agent = a.agent; req.Days < 1 {
-				return usageError{errors.New("--days is at least 1")}
-			}
+			req.Agent = a.agent
 			report, err := call(cmd.Context(), a, gateway.Usage, req, nil)
 			if err != nil {
 				return err
@@ -29,7 +24,7 @@ func (a *app) usageCommand() *cobra.Command {
 			return a.show(report, func() { printUsage(report) })
 		},
 	}
-	cmd.Flags().IntVar(&req.Days, "days", 1, "how many days to sum, today included")
+	cmd.Flags().Var(countIn(&req.Days, 1, 1, 36500), "days", "how many days to sum, today included")
 	return cmd
 }
 
@@ -56,24 +51,5 @@ func printUsage(r gateway.UsageReport) {
 	t.print()
 	for _, s := range r.Budgets {
 		printf("Today's budget, %s: %s", cmp.Or(s.Agent, "overall"), s)
-	}
-}
-
-func (a *app) hostsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "hosts", Short: "Ask each server of a model whether it is up", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := call(cmd.Context(), a, gateway.ProbeHosts, struct{}{}, nil)
-			if err != nil {
-				return err
-			}
-			return a.show(report, func() {
-				t := table{{"PROVIDER", "HOST", "STATE", "MS", "CALLS", "DETAIL"}}
-				for _, h := range report.Hosts {
-					t.add(h.Provider, h.URL, cmp.Or(string(h.Failure), "up"), fmt.Sprint(h.LatencyMs), fmt.Sprint(h.Active), text.Line(cmp.Or(h.Error, strings.Join(h.Models, ", ")), 80))
-				}
-				t.print()
-			})
-		},
 	}
 }

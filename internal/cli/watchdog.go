@@ -19,12 +19,8 @@ import (
 	"pinza/internal/watchdog"
 )
 
-func (a *app) upkeepCommands() []*cobra.Command {
-	return []*cobra.Command{a.watchdogCommand(), a.doctorCommand(), a.serviceCommand(), a.backupCommand()}
-}
-
 func (a *app) watchdogCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "watchdog", Short: "Guard the gateway: check, repair and alert, until stopped", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	cmd := &cobra.Command{Use: "watchdog", Short: "Guard the gateway: check, repair and alert, until stopped", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		runtime.GOMAXPROCS(1)                                   // each would keep memory of its own, for a process that mostly sleeps
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // it outlives whoever read its log
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
@@ -36,19 +32,19 @@ func (a *app) watchdogCommand() *cobra.Command {
 		return w.Run(ctx)
 	}}
 	var dry bool
-	check := &cobra.Command{Use: "check", Short: "Make one pass, repairs included", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+	check := &cobra.Command{Use: "check", Short: "Make one pass, repairs included", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		return a.watchdogPass(cmd.Context(), dry)
 	}}
 	check.Flags().BoolVar(&dry, "dry-run", false, "only look: repair, record and send nothing")
-	var limit uint
-	incidents := &cobra.Command{Use: "incidents", Short: "List what has failed, the latest first", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		report, err := gateway.ListIncidents(a.state, int(min(limit, 1<<20)))
+	var limit int
+	incidents := &cobra.Command{Use: "incidents", Short: "List what has failed, the latest first", Args: noArgs, RunE: func(*cobra.Command, []string) error {
+		report, err := gateway.ListIncidents(a.state, limit)
 		if err != nil {
 			return err
 		}
 		return a.show(report, func() { printIncidents(report) })
 	}}
-	incidents.Flags().UintVar(&limit, "limit", 50, "how many to list")
+	limitFlag(incidents, &limit, 50)
 	cmd.AddCommand(check, incidents)
 	return cmd
 }
@@ -67,18 +63,17 @@ func (a *app) watchdogPass(ctx context.Context, dry bool) error {
 	err = a.show(map[string]any{"checks": checks}, func() {
 		t := table{{"TIER", "CHECK", "STATE", "DETAIL"}}
 		for _, c := range checks {
-			state := map[bool]string{true: "ok", false: "FAILING"}[c.OK]
+			state := "FAILING"
 			if c.RepairedBy != "" {
 				state = "repaired"
+			} else if c.OK {
+				state = "ok"
 			}
 			t.add(fmt.Sprint(c.Tier), c.Name, state, cmp.Or(c.Detail, string(c.RepairedBy)))
 		}
 		t.print()
 	})
-	if slices.ContainsFunc(checks, func(c watchdog.Check) bool { return !c.OK }) {
-		return cmp.Or(err, errReported)
-	}
-	return err
+	return failIf(slices.ContainsFunc(checks, func(c watchdog.Check) bool { return !c.OK }), err)
 }
 
 func printIncidents(report gateway.IncidentsReport) {
@@ -93,7 +88,7 @@ func printIncidents(report gateway.IncidentsReport) {
 		if !in.Ended.IsZero() {
 			state = "ended after " + in.Ended.Sub(in.Started).Round(time.Second).String()
 		}
-		printf("%d  %s  %s, %s\n   %s", in.ID, in.Started.Local().Format("2006-01-02 15:04"), in.Check, state, in.Detail)
+		printf("%d  %s  %s, %s\n   %s", in.ID, minute(in.Started), in.Check, state, in.Detail)
 		for _, r := range in.Repairs {
 			printf("   %s tried: %s", r.At.Local().Format("15:04"), strings.Join(r.Tried, "; "))
 		}

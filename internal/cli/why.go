@@ -15,12 +15,10 @@ func (a *app) whyCommand() *cobra.Command {
 	var req gateway.WhyRequest
 	var steps bool
 	cmd := &cobra.Command{
-		Use: "why [ID]", Short: "Explain what became of the latest messages", Args: cobra.MaximumNArgs(1),
+		Use: "why [ID]", Short: "Explain what became of the latest messages and job slots, or of one", Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if req.Limit < 1 {
-				return usageError{errors.New("--limit is at least 1")}
-			}
-			if req.Agent = a.agent; len(args) > 0 {
+			req.Agent = a.agent
+			if len(args) > 0 {
 				req.ID = args[0]
 			}
 			if steps {
@@ -33,7 +31,7 @@ func (a *app) whyCommand() *cobra.Command {
 			return a.show(report, func() { printWhy(report) })
 		},
 	}
-	cmd.Flags().IntVar(&req.Limit, "limit", 50, "how many to list")
+	limitFlag(cmd, &req.Limit, 50)
 	cmd.Flags().BoolVar(&steps, "steps", false, "the steps of one message, with their times")
 	return cmd
 }
@@ -42,7 +40,8 @@ func (a *app) showSteps(ctx context.Context, id string) error {
 	trace, err := call(ctx, a, gateway.Trace, id, nil)
 	if err != nil {
 		return err
-	} else if len(trace.Steps) == 0 {
+	}
+	if len(trace.Steps) == 0 {
 		return errors.New("--steps needs the id of a message that came in; `pinza why` lists them")
 	}
 	return a.show(trace, func() {
@@ -55,13 +54,9 @@ func (a *app) showSteps(ctx context.Context, id string) error {
 }
 
 func printWhy(report gateway.WhyReport) {
-	if len(report.Events) == 0 {
-		warnf("No message has arrived. `pinza status` shows whether the channels are up.")
-		return
-	}
 	t := table{{"ID", "TIME", "CHAT", "FROM", "TEXT", "OUTCOME", "REASON"}}
 	for _, e := range report.Events {
 		t.add(e.ID, e.Time.Local().Format("01-02 15:04:05"), e.Chat, e.Sender, text.Line(e.Text, 24), e.Outcome, e.Reason)
 	}
-	t.print()
+	t.printOr("No message has arrived. `pinza status` shows whether the channels are up.")
 }
