@@ -120,6 +120,9 @@ func TestACouncilFromTheShellAndAsATool(t *testing.T) {
 	has(t, h.fails(1, "council", "--mode", "duel", "x"), "the mode is one of")
 	has(t, h.say("/council Coffee?"), "What is the budget?")
 	has(t, h.say("/council cancel"), "cancelled")
+	h.json(&report, "council", "Milk?")
+	has(t, h.ok("council", "cancel", report.ID), "is cancelled")
+	has(t, h.fails(1, "council", "cancel", report.ID), "is not waiting")
 }
 
 func TestASubAgentsCouncilHasOnlyItsCallersTools(t *testing.T) {

@@ -27,6 +27,7 @@ func (a *app) councilCommand() *cobra.Command {
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.convene(cmd.Context(), council.Request{ID: args[0], Answer: strings.Join(args[1:], " ")})
 			}},
+		&cobra.Command{Use: "cancel ID", Short: "Drop a council that waits for answers", Args: cobra.ExactArgs(1), RunE: a.cancelCouncil},
 		&cobra.Command{Use: "list", Short: "List councils", Args: noArgs, RunE: a.listCouncils},
 		&cobra.Command{Use: "show ID", Short: "Print all that a council's members said", Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := call(cmd.Context(), a, gateway.ShowCouncil, args[0], nil)
@@ -58,6 +59,13 @@ func (a *app) convene(ctx context.Context, req council.Request) error {
 	}
 	warnf("\nAnswer with `pinza council answer %s TEXT`.", report.ID)
 	return nil
+}
+
+func (a *app) cancelCouncil(cmd *cobra.Command, args []string) error {
+	if _, err := call(cmd.Context(), a, gateway.CancelCouncil, args[0], nil); err != nil {
+		return err
+	}
+	return a.show(map[string]string{"id": args[0], "status": council.Cancelled}, func() { printf("Council %s is cancelled.", args[0]) })
 }
 
 func (a *app) listCouncils(cmd *cobra.Command, _ []string) error {
