@@ -32,7 +32,8 @@ func answeredAfterKill(r *rig) (float64, error) {
 	}
 	waiting := r.settle(killedChats, func() int { return int(r.model.calls.Load() - before) })
 	r.kill()
-	if release(); waiting == 0 {
+	release()
+	if waiting == 0 {
 		return 0, errors.New("no turn reached the model before the kill")
 	}
 	_, err := r.start()

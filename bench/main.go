@@ -63,13 +63,15 @@ func report(subjects []subject, results [][]figures, lastIsPeer bool) {
 			for _, f := range rounds {
 				values = append(values, f[figure])
 			}
-			if medians[i] = median(values); figure >= survivors {
+			medians[i] = median(values)
+			if figure >= survivors {
 				medians[i] = values[0]
 			}
 		}
 		fmt.Fprint(w, "\n", name)
 		for i, value := range medians {
-			if fmt.Fprintf(w, "\t%.2f", value); lastIsPeer && i < len(medians)-1 && figure < survivors {
+			fmt.Fprintf(w, "\t%.2f", value)
+			if lastIsPeer && i < len(medians)-1 && figure < survivors {
 				fmt.Fprintf(w, " (%.2f×)", value/medians[len(medians)-1])
 			}
 		}

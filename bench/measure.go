@@ -45,7 +45,8 @@ func measure(s subject, c conditions, first bool) (f figures, err error) {
 	if err != nil {
 		return f, err
 	}
-	if f[binarySize] = float64(info.Size()) / (1 << 20); s.slow {
+	f[binarySize] = float64(info.Size()) / (1 << 20)
+	if s.slow {
 		f[binarySize] = math.NaN() // it is a script, in a folder of packages
 	}
 	r, err := newRig(s, c)
@@ -61,7 +62,8 @@ func measure(s subject, c conditions, first bool) (f figures, err error) {
 		if err != nil {
 			return f, err
 		}
-		if took = append(took, milliseconds(elapsed)); s.slow {
+		took = append(took, milliseconds(elapsed))
+		if s.slow {
 			break
 		}
 	}

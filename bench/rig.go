@@ -81,7 +81,8 @@ func newRig(s subject, c conditions) (*rig, error) {
 func (r *rig) command(args ...string) *exec.Cmd {
 	binary, _ := filepath.Abs(r.binary)
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env = r.home, []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), "PINZA_CACHE_DIR=" + r.encoder}
+	cmd.Dir = r.home
+	cmd.Env = []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), "PINZA_CACHE_DIR=" + r.encoder}
 	return cmd
 }
 

@@ -37,7 +37,10 @@ func pinzaOverHTTP(binary string) subject {
 
 func pinzaOverTelegram(binary string) subject {
 	s := pinzaOverHTTP(binary)
-	s.name, s.turn, s.hasTelegram, s.quiet = "Pinza, Telegram", overTelegram, true, 3*time.Second
+	s.name = "Pinza, Telegram"
+	s.turn = overTelegram
+	s.hasTelegram = true
+	s.quiet = 3 * time.Second
 	s.config = strings.Replace(s.config, "{", `{
 		channels: { telegram: { botToken: "`+botToken+`", apiRoot: "$URL", dmPolicy: "open", allowFrom: ["*"], rateLimit: false } },
 		commands: { ownerAllowFrom: ["telegram:1"] },`, 1)

@@ -127,7 +127,8 @@ func (b browser) weigh() error {
 	total := 0
 	for _, name := range slices.Concat(names, more, []string{"internal/console/"}) {
 		data, err := b.fetch(http.MethodGet, strings.TrimPrefix(name, "internal/console"), "")
-		if total += len(data); err != nil {
+		total += len(data)
+		if err != nil {
 			return err
 		}
 	}
@@ -147,7 +148,8 @@ func (b browser) timePages() error {
 				calls.Go(func() { _, errs[i] = b.fetch(http.MethodPost, "/api/"+op, input) })
 			}
 			calls.Wait()
-			if times[round] = time.Since(start); errors.Join(errs...) != nil {
+			times[round] = time.Since(start)
+			if errors.Join(errs...) != nil {
 				return errors.Join(errs...)
 			}
 		}

@@ -39,7 +39,9 @@ func (b bench) start(s subject) (*gateway, error) {
 	}
 	g := &gateway{home: home, url: "http://" + free.Addr().String(), client: &http.Client{Timeout: b.patience}, cmd: exec.Command(s.program, "gateway")}
 	g.cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "PINZA_CACHE_DIR=" + os.Getenv("PINZA_CACHE_DIR")}
-	g.cmd.Stdout, g.cmd.Stderr, g.cmd.SysProcAttr = os.Stderr, os.Stderr, &syscall.SysProcAttr{Setpgid: true}
+	g.cmd.Stdout = os.Stderr
+	g.cmd.Stderr = os.Stderr
+	g.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 
 	state := filepath.Join(home, "."+s.folder)
 	config := strings.NewReplacer("$URL", b.model.url, "$PORT", strconv.Itoa(free.Addr().(*net.TCPAddr).Port),

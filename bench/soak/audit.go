@@ -41,7 +41,8 @@ func await(db *sql.DB, what string, want int64, query string) error {
 		var n int64
 		if err := db.QueryRow(query).Scan(&n); err != nil || n == want {
 			return err
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			return fmt.Errorf("%s: %d, want %d", what, n, want)
 		}
 	}

@@ -57,7 +57,8 @@ func startGateway(o options, home, services string) (*gateway, error) {
 	for chat := 4; chat <= o.sessions; chat += 4 { // the other half of Telegram's are guests
 		fmt.Fprintf(&owners, `, "telegram:%d"`, chat)
 	}
-	text, memories := fmt.Appendf(nil, config, free.Addr().(*net.TCPAddr).Port, services, botToken, &owners, o.episodes), filepath.Join(home, "past.jsonl")
+	text := fmt.Appendf(nil, config, free.Addr().(*net.TCPAddr).Port, services, botToken, &owners, o.episodes)
+	memories := filepath.Join(home, "past.jsonl")
 	if err := errors.Join(free.Close(), os.WriteFile(filepath.Join(home, "pinza.json"), text, 0o600), os.WriteFile(memories, past(), 0o600)); err != nil {
 		return nil, err
 	}

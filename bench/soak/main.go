@@ -90,7 +90,8 @@ func run(o options, home string, out io.Writer) (err error) {
 		if err != nil {
 			return err
 		}
-		if m.print(out, s.lastTurn.Load(), kills); kills == 0 {
+		m.print(out, s.lastTurn.Load(), kills)
+		if kills == 0 {
 			calm = append(calm, m)
 		}
 	}

@@ -31,7 +31,8 @@ func (s *services) chat(w http.ResponseWriter, r *http.Request) {
 	if marks := turnMark.FindAllSubmatch(said, -1); marks != nil {
 		id, _ = strconv.ParseInt(string(marks[len(marks)-1][1]), 10, 64)
 	}
-	if s.events.add("model calls"); recalled {
+	s.events.add("model calls")
+	if recalled {
 		s.events.add("model calls with recalled memories")
 	}
 	if s.refuse(w, id) {

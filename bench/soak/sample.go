@@ -95,14 +95,16 @@ func (o options) levelOff(out io.Writer, rounds []sample) (err error) {
 		median := func(rounds []sample) float64 {
 			return slices.SortedFunc(slices.Values(rounds), func(a, b sample) int { return int(1000 * (a[i] - b[i])) })[third/2][i]
 		}
-		middle, last := median(rounds[len(rounds)-2*third:][:third]), median(rounds[len(rounds)-third:])
+		middle := median(rounds[len(rounds)-2*third:][:third])
+		last := median(rounds[len(rounds)-third:])
 		fmt.Fprintf(out, "%-14s %8.1f %8.1f", g.name, middle, last)
 		if i == 0 && o.episodes {
 			index := indexMiB * float64(third*o.sessions*turnsPerRound)
 			fmt.Fprintf(out, "   the index of memories may grow by %.1f", index)
 			g.slack += index
 		}
-		if fmt.Fprintln(out); g.slack != unjudged && last > middle+g.slack {
+		fmt.Fprintln(out)
+		if g.slack != unjudged && last > middle+g.slack {
 			err = errors.Join(err, fmt.Errorf("%s did not level off", g.name))
 		}
 	}

@@ -82,7 +82,8 @@ func (x *Index) Count(ctx context.Context, model string) (all, pending int, err 
 func (x *Index) Refresh() <-chan struct{} {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.again = true; x.done == nil {
+	x.again = true
+	if x.done == nil {
 		ctx, cancel := context.WithCancel(context.Background())
 		x.done, x.cancel = make(chan struct{}), cancel
 		go func() {
@@ -124,7 +125,8 @@ func (x *Index) record(err error) {
 func (x *Index) Close() {
 	x.mu.Lock()
 	done := x.done
-	if x.closed = true; done != nil {
+	x.closed = true
+	if done != nil {
 		x.cancel()
 	}
 	x.mu.Unlock()

@@ -43,7 +43,8 @@ func (x *Index) load(ctx context.Context, collection, model string, dimensions i
 		var windows sql.RawBytes
 		if err := row.Scan(&key, &sameSpace, &windows); err != nil {
 			return err
-		} else if !sameSpace {
+		}
+		if !sameSpace {
 			return ErrPending
 		}
 		sum := make([]float32, dimensions)

@@ -120,7 +120,8 @@ func (s *Store) doChores() {
 
 func (c *chores) stop() {
 	c.mu.Lock()
-	if c.stopped = true; c.timer != nil {
+	c.stopped = true
+	if c.timer != nil {
 		c.timer.Stop()
 		c.cancel()
 	}

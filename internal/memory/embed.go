@@ -39,7 +39,8 @@ func (s *Store) Embed(ctx context.Context) error {
 			}
 			if errors.Is(err, embed.ErrMissing) {
 				return nil
-			} else if err != nil || len(batch) == 0 {
+			}
+			if err != nil || len(batch) == 0 {
 				return err
 			}
 		}
@@ -61,7 +62,8 @@ func (s *Store) toEmbed(ctx context.Context, db *store.DB, encoder embed.Encoder
 	stored, err := mark(ctx, db, markStore, markEncoder)
 	if err != nil {
 		return nil, err
-	} else if stored != space(encoder, dimensionsOf(stored)) {
+	}
+	if stored != space(encoder, dimensionsOf(stored)) {
 		return items(ctx, db, `ORDER BY seq LIMIT 1`)
 	}
 	return waiting(ctx, db, choreEmbed, embedBatch)
@@ -89,7 +91,8 @@ func (s *Store) embedBatch(ctx context.Context, encoder embed.Encoder, batch []I
 			for _, part := range embeddings[:counts[i]] {
 				vectors = append(vectors, part.Vector)
 			}
-			if embeddings = embeddings[counts[i]:]; err == nil {
+			embeddings = embeddings[counts[i]:]
+			if err == nil {
 				err = e.putVectors(it.seq, vectors)
 			}
 		}

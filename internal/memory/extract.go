@@ -78,7 +78,8 @@ func nextLines(ctx context.Context, db *store.DB) ([]Item, error) {
 			continue
 		}
 		it.Text = text.HeadTokens(it.Text, extractTokens)
-		if room -= text.Tokens(it.Text); room < 0 || len(lines) == extractLines {
+		room -= text.Tokens(it.Text)
+		if room < 0 || len(lines) == extractLines {
 			break
 		}
 		lines = append(lines, it)
@@ -162,7 +163,8 @@ func (f finding) item(lines []Item, zone *time.Location) (it Item, grounded bool
 			continue // a question states nothing
 		}
 		if share := overlap(claim, line.Text); share >= 0.5 {
-			if share += overlap(f.Entity+" "+f.Relation+" "+f.Task, line.Speaker+" "+line.Text) / 2; share >= best {
+			share += overlap(f.Entity+" "+f.Relation+" "+f.Task, line.Speaker+" "+line.Text) / 2
+			if share >= best {
 				origin, best = line, share
 			}
 		}
@@ -176,7 +178,8 @@ func (f finding) item(lines []Item, zone *time.Location) (it Item, grounded bool
 		} else if !slices.ContainsFunc(lines, func(line Item) bool { return overlap(f.Entity, line.Speaker+" "+line.Text) >= 0.5 }) {
 			return it, false
 		}
-		if it.Triple = (Triple{f.Entity, strings.ReplaceAll(f.Relation, "_", " "), f.Value}); f.Link || isAlias(f.Relation) {
+		it.Triple = (Triple{f.Entity, strings.ReplaceAll(f.Relation, "_", " "), f.Value})
+		if f.Link || isAlias(f.Relation) {
 			it.Layer = Link
 		}
 	case f.Method != "":
@@ -187,10 +190,13 @@ func (f finding) item(lines []Item, zone *time.Location) (it Item, grounded bool
 			it.Time = day.Add(12 * time.Hour)
 		}
 	}
-	if it.Importance = Usual; f.Importance > 0 && f.Importance <= 1 && !origin.Untrusted {
+	it.Importance = Usual
+	if f.Importance > 0 && f.Importance <= 1 && !origin.Untrusted {
 		it.Importance = f.Importance
 	}
-	it.Scope, it.Source, it.Time = origin.Scope, "extracted:"+strings.TrimPrefix(origin.Source, fromChat), cmp.Or(it.Time, origin.Time)
+	it.Scope = origin.Scope
+	it.Source = "extracted:" + strings.TrimPrefix(origin.Source, fromChat)
+	it.Time = cmp.Or(it.Time, origin.Time)
 	it.Origin, it.Untrusted, it.Confidence = origin.ID, origin.Untrusted, 0.6
 	return it, true
 }

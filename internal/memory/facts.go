@@ -90,7 +90,8 @@ func (it *Item) setKeys() {
 func (it *Item) setSubject(subject int64) {
 	relation, single := relationOf(it.Relation)
 	it.subject, it.object = subject, node(it.Value)
-	if it.key = digest(it.Scope, fmt.Sprint(subject), relation); !single || it.Layer == Link {
+	it.key = digest(it.Scope, fmt.Sprint(subject), relation)
+	if !single || it.Layer == Link {
 		it.key = digest(it.Scope, fmt.Sprint(subject), relation, it.Value)
 	}
 }

@@ -142,7 +142,8 @@ func (f *fading) reduce(x *index) {
 	default:
 		f.text = "sha256:" + checksum(f.Text)[:16]
 	}
-	if words = words[:min(len(words), cueWords[f.to])]; f.to == Summary {
+	words = words[:min(len(words), cueWords[f.to])]
+	if f.to == Summary {
 		words = append(words, cue.Words(f.text)...)
 	}
 	f.cue = cue.New(f.Item.cue.Traits(), words)
@@ -157,7 +158,8 @@ func keyWords(s string, x *index) []cue.Word {
 	}
 	words, worth := cue.Asked(s), map[cue.Term]float32{}
 	for _, w := range words {
-		if worth[w.Stem] = x.rarity(max(len(x.postings.of(w.Stem)), 1)) + float32(min(len(w.Text), 8))/8; named[w.Text] {
+		worth[w.Stem] = x.rarity(max(len(x.postings.of(w.Stem)), 1)) + float32(min(len(w.Text), 8))/8
+		if named[w.Text] {
 			worth[w.Stem]++
 		}
 	}
@@ -186,7 +188,8 @@ func keySentences(s string, words []cue.Word) string {
 	slices.SortStableFunc(all, func(a, b sentence) int { return cmp.Compare(b.worth, a.worth) })
 	summary := all[0].text
 	if len(all) > 1 && text.Len(summary+all[1].text) < summaryChars {
-		if summary += " " + all[1].text; all[1].at < all[0].at {
+		summary += " " + all[1].text
+		if all[1].at < all[0].at {
 			summary = all[1].text + " " + all[0].text
 		}
 	}
@@ -199,7 +202,8 @@ func (e *edit) fadeUnchanged(fadings []fading, counts map[Fidelity]int) (err err
 	fadings = slices.DeleteFunc(fadings, func(f fading) bool {
 		same, failure := store.Get(e.ctx, e.Tx, []any{new(int)}, `SELECT 1 FROM memories WHERE seq = ? AND used_at = ? AND superseded_by = ? AND block = ?`,
 			f.seq, f.UsedAt.UnixMilli(), f.SupersededBy, f.block)
-		if err = cmp.Or(err, failure); same {
+		err = cmp.Or(err, failure)
+		if same {
 			counts[f.to]++
 		}
 		return !same
@@ -214,7 +218,8 @@ func (e *edit) fade(fadings []fading) error {
 	}
 	err := e.archive(all)
 	for _, f := range fadings {
-		if f.Text, f.Fidelity, f.Item.cue = f.text, f.to, f.cue; f.to != Summary || len(f.sentence()) > summaryChars {
+		f.Text, f.Fidelity, f.Item.cue = f.text, f.to, f.cue
+		if f.to != Summary || len(f.sentence()) > summaryChars {
 			f.Triple = Triple{}
 		}
 		if f.to != Summary && err == nil { // its sketch stays

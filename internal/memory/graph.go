@@ -81,7 +81,8 @@ func (r *ranking) neighbours(of uint32) (rows []uint32) {
 				continue
 			}
 			if r.masks[row]&^r.masks[of] == 0 {
-				if idle++; idle > maxFanOut {
+				idle++
+				if idle > maxFanOut {
 					continue
 				}
 			}
@@ -121,7 +122,8 @@ func (s *Store) Neighbourhood(ctx context.Context, v View, entity string, hops, 
 		}
 		var aliases, farther []int64
 		for _, it := range found {
-			if edges = append(edges, Edge{it, hop}); isAlias(it.Relation) {
+			edges = append(edges, Edge{it, hop})
+			if isAlias(it.Relation) {
 				aliases = append(aliases, it.subject, it.object)
 			}
 		}
@@ -130,7 +132,8 @@ func (s *Store) Neighbourhood(ctx context.Context, v View, entity string, hops, 
 				farther = append(farther, e.subject, e.object)
 			}
 		}
-		if frontier = aliases; aliases == nil { // another name for an entity is no farther away
+		frontier = aliases
+		if aliases == nil { // another name for an entity is no farther away
 			hop, frontier = hop+1, farther
 		}
 	}

@@ -163,8 +163,14 @@ func (x *index) put(seq uint32, r *docRow) {
 		x.scopes[r.scope] = uint32(len(x.scopes) + 1)
 	}
 	d, c := &x.docs[seq], cue.Cue(r.cue)
-	d.time, d.scope, d.speaker, d.layer = r.time/1000, x.scopes[r.scope], x.speaker(r.speaker), uint8(slices.Index(layers, Layer(r.layer)))
-	d.traits, d.length, d.importance, d.confidence = c.Traits(), c.Length(), uint8(r.importance*100), uint8(r.confidence*100)
+	d.time = r.time / 1000
+	d.scope = x.scopes[r.scope]
+	d.speaker = x.speaker(r.speaker)
+	d.layer = uint8(slices.Index(layers, Layer(r.layer)))
+	d.traits = c.Traits()
+	d.length = c.Length()
+	d.importance = uint8(r.importance * 100)
+	d.confidence = uint8(r.confidence * 100)
 	d.state = when(r.superseded, superseded) | when(r.sketchOnly, sketchOnly) | when(len(r.sketch) > 0 && x.sketches.Put(seq, r.sketch), sketched) |
 		when(d.is(Episode) && strings.HasPrefix(r.source, fromChat), spoken)
 	if oldest, ok := x.oldest[d.scope]; !ok || d.settled() < oldest {

@@ -99,7 +99,9 @@ func (s *Store) Stats(ctx context.Context) (Stats, error) {
 		var n, history int
 		var size int64
 		err := row.Scan(&it.Layer, &it.Fidelity, &it.Scope, &n, &history, &size)
-		st.Total, st.Superseded, st.Bytes.Hot = st.Total+n, st.Superseded+history, st.Bytes.Hot+size
+		st.Total = st.Total + n
+		st.Superseded = st.Superseded + history
+		st.Bytes.Hot = st.Bytes.Hot + size
 		st.Layers[it.Layer] += n
 		st.Fidelities[it.Fidelity] += n
 		st.Scopes[it.Scope] += n

@@ -58,12 +58,14 @@ func (r *ranking) compare(ctx context.Context, db *store.DB, q embed.Vector, oth
 func (r *ranking) adopt(cosines map[uint32]float32) {
 	m := meaning{cosines: cosines, sittings: map[uint32]float32{}}
 	sorted := slices.Sorted(maps.Values(cosines))
-	if m.floor = sorted[max(len(sorted)-closeRanks, 0)]; len(sorted) < closeRanks {
+	m.floor = sorted[max(len(sorted)-closeRanks, 0)]
+	if len(sorted) < closeRanks {
 		m.floor = min(m.floor, minCosine)
 	}
 	for row, cosine := range cosines {
 		sitting := r.docs[row].sitting
-		if m.sittings[sitting] = max(m.sittings[sitting], m.rise(row)); cosine >= max(m.floor, minCosine) {
+		m.sittings[sitting] = max(m.sittings[sitting], m.rise(row))
+		if cosine >= max(m.floor, minCosine) {
 			r.around(row)
 		}
 	}

@@ -34,7 +34,8 @@ type mirror struct {
 func (m *mirror) note(collection string, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.current, m.failure = collection, err; err != nil {
+	m.current, m.failure = collection, err
+	if err != nil {
 		m.current = ""
 	}
 }
@@ -139,7 +140,8 @@ func (s *Store) sendBatch(ctx context.Context, client chroma.Client, collection 
 		var space string
 		var packed []byte
 		err := row.Scan(&p.Row, &version, &p.Scope, &packed, &space)
-		if versions[p.Row] = version; len(packed) == 0 {
+		versions[p.Row] = version
+		if len(packed) == 0 {
 			gone = append(gone, p.Row)
 		} else {
 			p.Vector = vector.Packed(packed).First(dimensionsOf(space))

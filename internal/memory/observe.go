@@ -45,12 +45,15 @@ func (s *Store) Observe(x Exchange) {
 		s.Log.Error("a turn was not remembered", "error", err)
 		return
 	}
-	scope, source, extracting := ViewOf(m)[0], fromChat+text.Head(m.Session, 200), settings.Write != nil && !x.Stored
+	scope := ViewOf(m)[0]
+	source := fromChat + text.Head(m.Session, 200)
+	extracting := settings.Write != nil && !x.Stored
 	keep := func(e *edit, it Item, extract bool) error {
 		it.Layer, it.Scope, it.Source, it.Importance = Episode, scope, source, lineImportance
 		if it.Text = text.Head(withoutRecalled(it.Text), lineChars); len(cue.Words(it.Text)) == 0 {
 			return nil // it says nothing
-		} else if err := it.complete(time.Now()); err != nil {
+		}
+		if err := it.complete(time.Now()); err != nil {
 			return err
 		}
 		if err := e.insert(&it); err != nil || !extract {

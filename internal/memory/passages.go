@@ -25,7 +25,8 @@ func passages(markdown, source string, at time.Time) []Item {
 			}
 			rest = strings.TrimSpace(rest[len(part):])
 			it := Item{ID: passageID(source + "\n" + heading + part), Layer: Passage, Text: heading + part, Source: source, Time: at, Importance: Usual}
-			if it.Line = start; !seen[it.ID] && text.Words(part) != nil {
+			it.Line = start
+			if !seen[it.ID] && text.Words(part) != nil {
 				all, seen[it.ID] = append(all, it), true
 			}
 		}

@@ -18,7 +18,8 @@ type Attempt struct {
 
 func (a Attempt) item(scope, source string) Item {
 	it := Item{Layer: Procedure, Scope: scope, Source: source, Importance: Usual, Detail: Detail{Triple: Triple{Entity: a.Task, Value: a.Method}}}
-	if it.Failures = 1; a.Worked {
+	it.Failures = 1
+	if a.Worked {
 		it.Successes, it.Failures = 1, 0
 	}
 	if a.Note != "" {
@@ -58,7 +59,8 @@ func (e *edit) practise(scope, source string, attempts []Attempt, untrusted bool
 	for _, a := range attempts {
 		a.Task = text.Line(a.Task, maxTaskChars)
 		it := a.item(scope, source)
-		if it.Untrusted = untrusted; it.complete(time.Now()) != nil {
+		it.Untrusted = untrusted
+		if it.complete(time.Now()) != nil {
 			continue
 		}
 		known, err := items(e.ctx, e.Tx, `WHERE object = ? AND object != 0 AND layer = 'procedure' AND superseded_by = ''`, it.object)

@@ -58,7 +58,8 @@ func (x *index) understand(s string, now time.Time) question {
 			q.aside[w.Stem] = true
 		}
 	}
-	if q.meaning = without(s, q.people); len(q.words) == 0 {
+	q.meaning = without(s, q.people)
+	if len(q.words) == 0 {
 		q.words, q.meaning = cue.Asked(s), s
 	}
 	return q

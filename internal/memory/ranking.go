@@ -72,7 +72,8 @@ func (r *ranking) around(row uint32) {
 
 // mark fills the index's masks for the question's terms.
 func (r *ranking) mark() {
-	r.masks, r.sittingMasks = cleared(r.masks, len(r.docs)), cleared(r.sittingMasks, len(r.docs))
+	r.masks = cleared(r.masks, len(r.docs))
+	r.sittingMasks = cleared(r.sittingMasks, len(r.docs))
 	for i := range r.terms {
 		t, stem, root := &r.terms[i], mask(1)<<i, mask(1)<<(maxTerms+i)
 		for _, row := range r.postings.of(t.Root) {
@@ -151,7 +152,8 @@ func (r *ranking) gather(limit int) {
 		for _, row := range slices.Backward(r.postings.of(name)) {
 			if len(matches) >= 2*keywordPool {
 				break
-			} else if r.wanted(row) && r.docs[row].speaker == 0 {
+			}
+			if r.wanted(row) && r.docs[row].speaker == 0 {
 				matches = append(matches, r.candidate(row).row)
 			}
 		}

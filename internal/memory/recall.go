@@ -42,13 +42,15 @@ func (s *Store) Recall(ctx context.Context, m chat.Message, known func(string) b
 	for _, r := range results {
 		if len(lines) == maxRecalled || room < 30 || r.Score < recallShare*results[0].Score {
 			break
-		} else if r.SupersededBy != "" || origins[r.ID] || r.Fidelity == Full && r.Layer != Procedure && known(text.Head(r.body(), 200)) {
+		}
+		if r.SupersededBy != "" || origins[r.ID] || r.Fidelity == Full && r.Layer != Procedure && known(text.Head(r.body(), 200)) {
 			continue
 		}
 		used := []Result{r}
 		s.use(ctx, used)
 		line := used[0].line(settings.Zone, min(room-25, 150))
-		if origins[r.Origin] = true; !known(line) && text.Tokens(line) <= room {
+		origins[r.Origin] = true
+		if !known(line) && text.Tokens(line) <= room {
 			lines, room = append(lines, line), room-text.Tokens(line)
 		}
 	}

@@ -28,7 +28,8 @@ func item(ctx context.Context, q store.Querier, v View, id string) (Item, error)
 	found, err := items(ctx, q, `WHERE id = ?`, id)
 	if err != nil {
 		return Item{}, err
-	} else if len(found) == 0 || !v.reads(found[0].Scope) {
+	}
+	if len(found) == 0 || !v.reads(found[0].Scope) {
 		return Item{}, fmt.Errorf("%w: %s", ErrNotFound, id)
 	}
 	return found[0], nil
@@ -65,7 +66,8 @@ const itemColumns = `(id, layer, scope, source, time, speaker, text, fidelity, i
 
 func (e *edit) insert(it *Item) error {
 	seq, err := e.Insert(`INSERT INTO memories `+itemColumns+` VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, it.columns()...)
-	if it.seq = uint32(seq); err != nil {
+	it.seq = uint32(seq)
+	if err != nil {
 		return err
 	}
 	return e.queue(choreEmbed, it.seq)

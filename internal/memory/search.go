@@ -47,7 +47,8 @@ type Result struct {
 func (s *Store) Search(ctx context.Context, q Query) ([]Result, error) {
 	if q.Limit < 1 || q.Limit > MaxResults {
 		return nil, fmt.Errorf("a search returns from 1 to %d results, not %d", MaxResults, q.Limit)
-	} else if err := q.Layer.Check(); err != nil {
+	}
+	if err := q.Layer.Check(); err != nil {
 		return nil, err
 	}
 	if q.View.reads(Owner) {
@@ -83,7 +84,8 @@ func (s *Store) find(ctx context.Context, db *store.DB, q Query) (results []Resu
 	var anything, embedded bool
 	var filter View
 	err = s.withIndex(ctx, func(x *index) error {
-		if anything, embedded = x.holdsAny(q, now), !x.sketches.Empty(); anything {
+		anything, embedded = x.holdsAny(q, now), !x.sketches.Empty()
+		if anything {
 			asked, filter = x.understand(q.Text, now.In(settings.Zone)), x.mirrorFilter(q.View)
 		}
 		return nil
@@ -166,7 +168,8 @@ func (r *ranking) results(ranked []*candidate, q Query) (results []Result) {
 		relevance := float64(r.relevance(c))
 		if len(results) == q.Limit {
 			break
-		} else if q.unasked && relevance < Relevant {
+		}
+		if q.unasked && relevance < Relevant {
 			continue
 		}
 		surest = max(surest, relevance, 0.1)

@@ -65,7 +65,9 @@ func (r *ranking) signals(c *candidate) (s signals) {
 	r.meaning.signals(r.index, c.row, &s)
 	has := func(t cue.Trait) float32 { return when(d.traits&t != 0, float32(1)) }
 	during, after := r.dated(d.time)
-	s[sPerson], s[sDuring], s[sAfter] = r.person(c.row), when(during, float32(1)), when(after, float32(1))
+	s[sPerson] = r.person(c.row)
+	s[sDuring] = when(during, float32(1))
+	s[sAfter] = when(after, float32(1))
 	s[sTimed], s[sNamed] = when(r.when, has(cue.Timed)), when(r.which, has(cue.Names))
 	s[sDatedNews] = when(during || after, has(cue.Timed))
 	s[sImportance], s[sConfidence] = float32(d.importance)/100, float32(d.confidence)/100
@@ -75,7 +77,10 @@ func (r *ranking) signals(c *candidate) (s signals) {
 		s[sOpens], s[sNovelty] = 1, log1p(d.length/4)
 		return s
 	}
-	s[sNames], s[sPersonal], s[sAsks], s[sNovelty] = has(cue.Names), has(cue.Personal), has(cue.EndsAsk), log1p(d.novelty)
+	s[sNames] = has(cue.Names)
+	s[sPersonal] = has(cue.Personal)
+	s[sAsks] = has(cue.EndsAsk)
+	s[sNovelty] = log1p(d.novelty)
 	s[sOpens] = when(d.prev == 0, float32(1)) + when(d.prev == d.sitting, float32(0.5))
 	return s
 }

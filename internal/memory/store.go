@@ -54,7 +54,8 @@ func (s *Store) open(ctx context.Context) (*store.DB, error) {
 	defer s.opening.Unlock()
 	if s.closed {
 		return nil, store.ErrClosed
-	} else if s.db != nil {
+	}
+	if s.db != nil {
 		return s.db, nil
 	}
 	err := os.MkdirAll(filepath.Dir(s.Path), 0o700)
@@ -78,7 +79,8 @@ func (s *Store) Close() error {
 	s.chores.stop()
 	s.opening.Lock()
 	defer s.opening.Unlock()
-	if s.closed = true; s.db == nil {
+	s.closed = true
+	if s.db == nil {
 		return nil
 	}
 	return s.db.Close()
@@ -149,7 +151,8 @@ func (e *edit) begin(apply func(*edit) error) func(*store.Tx) error {
 	return func(tx *store.Tx) error {
 		e.Tx = tx
 		collection, err := mark(e.ctx, tx, markStore, markCollection)
-		if e.mirrored = collection != ""; err != nil {
+		e.mirrored = collection != ""
+		if err != nil {
 			return err
 		}
 		return apply(e)

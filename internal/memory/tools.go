@@ -168,7 +168,8 @@ func (c call) get(ctx context.Context, a getArgs) (string, error) {
 	}
 	data, err := disk.Read(filepath.Join(workspace, name), MaxFileBytes)
 	lines := strings.Split(text.Clean(data), "\n")
-	if lines = lines[min(max(a.From, 1)-1, len(lines)):]; a.Lines > 0 {
+	lines = lines[min(max(a.From, 1)-1, len(lines)):]
+	if a.Lines > 0 {
 		lines = lines[:min(a.Lines, len(lines))]
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "There is nothing there."), err

@@ -46,7 +46,8 @@ func (s *Store) Export(ctx context.Context, after uint32) (out Export, err error
 	page, err := items(ctx, db, `WHERE seq > ? ORDER BY seq LIMIT ?`, after, pageSize)
 	cold := archive{ctx: ctx, q: db}
 	for _, it := range page {
-		if out.Next = it.seq; strings.HasPrefix(it.Source, fromFile) {
+		out.Next = it.seq
+		if strings.HasPrefix(it.Source, fromFile) {
 			continue
 		}
 		e := outgoing{Item: it}
@@ -106,7 +107,8 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 	out, zone, now := Imported{Errors: []BadLine{}}, s.Settings().Zone, time.Now()
 	var all []*incoming
 	accept := func(r *incoming, err error) {
-		if r.Scope = cmp.Or(r.Scope, in.Scope); err == nil && r.Forgotten == "" {
+		r.Scope = cmp.Or(r.Scope, in.Scope)
+		if err == nil && r.Forgotten == "" {
 			err = r.complete(now)
 		}
 		if err != nil {
@@ -135,11 +137,15 @@ func (r *incoming) parse(line, source string, zone *time.Location) (err error) {
 	err = json.Unmarshal([]byte(line), r)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], "a line"), wrong.Value)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("it is not valid JSON: %w", err)
 	}
 	it := &r.Item
-	it.Layer, it.Source, it.Importance, it.Hash = cmp.Or(it.Layer, Episode), cmp.Or(it.Source, source), Usual, ""
+	it.Layer = cmp.Or(it.Layer, Episode)
+	it.Source = cmp.Or(it.Source, source)
+	it.Importance = Usual
+	it.Hash = ""
 	if strings.HasPrefix(it.Source, fromFile) {
 		it.Source = source // or it would be deleted for not being in that file
 	}
@@ -194,7 +200,8 @@ func (e *edit) take(all []*incoming, out *Imported) error {
 			out.Errors = append(out.Errors, BadLine{r.line, fmt.Sprintf("another memory has the id %q", it.ID)})
 		case errors.Is(err, ErrNotFound):
 			out.Imported++
-			if err = errors.Join(e.resolveNames(it), e.insert(it)); it.Fidelity != Full {
+			err = errors.Join(e.resolveNames(it), e.insert(it))
+			if it.Fidelity != Full {
 				f := fading{Item: it, to: it.Fidelity, text: r.Faded}
 				f.reduce(new(index))
 				fadings = append(fadings, f)

@@ -46,7 +46,8 @@ func (in Input) skills() (string, []Size) {
 		sizes[i] = Size{Name: s.Name, Raw: s.Size, Cut: true}
 		if i < count {
 			entries[i] = s.xml(maxDescription)
-			sizes[i].Injected, sizes[i].Cut = text.Len(entries[i]), text.Len(s.Description) > maxDescription
+			sizes[i].Injected = text.Len(entries[i])
+			sizes[i].Cut = text.Len(s.Description) > maxDescription
 		}
 	}
 	slices.Sort(entries) // by name, which comes first
@@ -63,7 +64,8 @@ func fit(skills []Skill, limits Limits) (count, maxDescription int) {
 	for maxDescription = 32 * minDescription; ; maxDescription /= 2 {
 		left := cmp.Or(limits.SkillChars, 5500)
 		for count = 0; count < len(skills); count++ {
-			if left -= len(skills[count].xml(maxDescription)); left < 0 { // in bytes, which are closer to tokens
+			left -= len(skills[count].xml(maxDescription))
+			if left < 0 { // in bytes, which are closer to tokens
 				break
 			}
 		}

@@ -39,7 +39,8 @@ func convert(ctx context.Context, dst *os.File, weightsPath, tokenizerPath strin
 	defer src.Close()
 
 	// The buffer keeps the first error of a write for Flush to return.
-	buffer, sum := bufio.NewWriterSize(io.NewOffsetWriter(dst, headerSize), 1<<20), crc32.NewIEEE()
+	buffer := bufio.NewWriterSize(io.NewOffsetWriter(dst, headerSize), 1<<20)
+	sum := crc32.NewIEEE()
 	c := &converter{src: src, body: io.MultiWriter(buffer, sum), kernels: kernel.Available()[0]}
 	c.readIndex()
 	readWeights(c)
@@ -70,7 +71,8 @@ func (c *converter) readIndex() {
 	var size [8]byte
 	if _, c.err = c.src.ReadAt(size[:], 0); c.err == nil {
 		n := int64(order.Uint64(size[:]))
-		c.dataAt, c.err = 8+n, json.NewDecoder(io.NewSectionReader(c.src, 8, n)).Decode(&c.tensors)
+		c.dataAt = 8 + n
+		c.err = json.NewDecoder(io.NewSectionReader(c.src, 8, n)).Decode(&c.tensors)
 	}
 }
 
@@ -105,7 +107,8 @@ func (c *converter) floats(name string, n int) []float32 {
 }
 
 func (c *converter) matrix(name string, in, out int) kernel.Matrix {
-	weights, biases := c.read(make([]float32, in*out), name+".weight", 0), c.read(make([]float32, out), name+".bias", 0)
+	weights := c.read(make([]float32, in*out), name+".weight", 0)
+	biases := c.read(make([]float32, out), name+".bias", 0)
 	if strings.HasSuffix(name, ".query") { // attention's scale, applied once and for all
 		for _, x := range [][]float32{weights, biases} {
 			for i := range x {

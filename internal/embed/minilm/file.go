@@ -49,7 +49,8 @@ func openFile(path string) (*file, error) {
 	opened, err := os.OpenFile(path, disk.ReadFlags, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, embed.ErrMissing
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	f := &file{File: opened}
@@ -62,7 +63,8 @@ func openFile(path string) (*file, error) {
 func (f *file) readHeader() (sound bool) {
 	var h [headerSize]byte
 	_, readErr := f.ReadAt(h[:], 0)
-	f.bodySize, f.bodySum = int64(order.Uint32(h[len(magic):])), order.Uint32(h[len(magic)+4:])
+	f.bodySize = int64(order.Uint32(h[len(magic):]))
+	f.bodySum = order.Uint32(h[len(magic)+4:])
 	info, err := f.Stat()
 	return readErr == nil && err == nil && string(h[:len(magic)]) == magic &&
 		f.bodySize > 0 && info.Size() == f.tableAt()+tableSize
@@ -75,7 +77,8 @@ func (f *file) bodyIsSound() bool {
 }
 
 func (f *file) tableIsSound() bool {
-	table, row := bufio.NewReaderSize(io.NewSectionReader(f, f.tableAt(), tableSize), 1<<16), make([]byte, rowSize)
+	table := bufio.NewReaderSize(io.NewSectionReader(f, f.tableAt(), tableSize), 1<<16)
+	row := make([]byte, rowSize)
 	for range wordCount {
 		if _, err := io.ReadFull(table, row); err != nil || !rowIsSound(row) {
 			return false

@@ -119,13 +119,15 @@ func (e *Encoder) load() (*model, error) {
 func (e *Encoder) release(m *shared) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if m.letGo(); m == e.loaded && m.holders == 1 {
+	m.letGo()
+	if m == e.loaded && m.holders == 1 {
 		e.idle.Reset(idleTime)
 	}
 }
 
 func (m *shared) letGo() {
-	if m.holders--; m.holders == 0 {
+	m.holders--
+	if m.holders == 0 {
 		m.close()
 	}
 }

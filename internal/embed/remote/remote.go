@@ -70,7 +70,9 @@ func (e *encoder) Embed(ctx context.Context, texts []string) ([]embed.Embedding,
 	for i, s := range texts {
 		windows = append(windows, split(i, s, windowTokens)...)
 	}
-	vectors, sizes, dimensions := make([][]embed.Vector, len(texts)), make([][]int, len(texts)), 0
+	vectors := make([][]embed.Vector, len(texts))
+	sizes := make([][]int, len(texts))
+	dimensions := 0
 	for batch := range slices.Chunk(windows, batchSize) {
 		done, err := e.fill(ctx, batch)
 		if err != nil {
@@ -80,7 +82,8 @@ func (e *encoder) Embed(ctx context.Context, texts []string) ([]embed.Embedding,
 			if dimensions = cmp.Or(dimensions, len(w.vector)); len(w.vector) != dimensions || dimensions == 0 {
 				return nil, e.named(errors.New("the server sent vectors that are empty or differ in length"))
 			}
-			vectors[w.of], sizes[w.of] = append(vectors[w.of], w.vector), append(sizes[w.of], text.Tokens(w.text))
+			vectors[w.of] = append(vectors[w.of], w.vector)
+			sizes[w.of] = append(sizes[w.of], text.Tokens(w.text))
 		}
 	}
 	embeddings := make([]embed.Embedding, len(texts))

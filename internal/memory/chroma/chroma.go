@@ -82,7 +82,8 @@ func (c Client) Put(ctx context.Context, id string, points []Point) error {
 	}
 	for _, p := range points {
 		body.IDs = append(body.IDs, fmt.Sprint(p.Row))
-		body.Embeddings, body.Metadatas = append(body.Embeddings, p.Vector), append(body.Metadatas, object{"scope": p.Scope})
+		body.Embeddings = append(body.Embeddings, p.Vector)
+		body.Metadatas = append(body.Metadatas, object{"scope": p.Scope})
 	}
 	return c.call(ctx, http.MethodPost, c.path("/"+id+"/upsert"), body, nil)
 }

@@ -84,7 +84,8 @@ func NewProbe(q embed.Vector) Probe {
 		sizes[i] = max(x, -x)
 	}
 	slices.Sort(sizes)
-	signs, large := Sketch(q), bitsOf(q, func(x float32) bool { return max(x, -x) > sizes[len(q)*3/5] })
+	signs := Sketch(q)
+	large := bitsOf(q, func(x float32) bool { return max(x, -x) > sizes[len(q)*3/5] })
 	p := Probe{dimensions: len(q)}
 	for i := 0; i < len(signs); i += 8 {
 		p.words = append(p.words, probeWord{binary.LittleEndian.Uint64(signs[i:]), binary.LittleEndian.Uint64(large[i:])})

@@ -43,7 +43,8 @@ func (c Client) download(ctx context.Context, f File, path string) error {
 func (t *transfer) finish(ctx context.Context) error {
 	for furthest, fruitless := t.have, 0; t.have < t.want.Size; {
 		err := t.try(ctx)
-		if fruitless++; t.have > furthest {
+		fruitless++
+		if t.have > furthest {
 			furthest, fruitless = t.have, 0
 		}
 		_, onDisk := errors.AsType[*fs.PathError](err)

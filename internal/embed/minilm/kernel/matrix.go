@@ -78,7 +78,9 @@ func PaddedRows(n int) int { return (n + tileRows - 1) / tileRows * tileRows }
 func (s *Set) Multiply(dst, x []float32, m Matrix, w *Scratch) {
 	rows := len(x) / m.In
 	padded := PaddedRows(rows)
-	w.spread, w.steps, w.rounded = resize(w.spread, m.In), resize(w.steps, padded), resize(w.rounded, padded*m.In)
+	w.spread = resize(w.spread, m.In)
+	w.steps = resize(w.steps, padded)
+	w.rounded = resize(w.rounded, padded*m.In)
 	for r := range rows {
 		s.spread(w.spread, x[r*m.In:][:m.In])
 		w.steps[r] = s.quantize(w.rounded[r*m.In:][:m.In], w.spread, s.flip)

@@ -50,7 +50,8 @@ func (m charMap) lookUp(s string) (to []byte, found bool) {
 		if u&(isLeaf|0xFF) != uint32(s[i]) {
 			break
 		}
-		if at ^= offset(u); u&hasLeaf != 0 {
+		at ^= offset(u)
+		if u&hasLeaf != 0 {
 			to, _, _ = bytes.Cut(m.replacements[unit(at)&^isLeaf:], []byte{0})
 			return to, true
 		}

@@ -38,7 +38,8 @@ func (t *Tokenizer) Encode(text string) []int32 {
 				e.addWord(part)
 			}
 		}
-		if text = after; found {
+		text = after
+		if found {
 			e.ids = append(e.ids, id)
 		}
 	}
@@ -92,7 +93,8 @@ func (e *encoding) addWord(word []byte) {
 				*to = path{score, int32(size), id}
 			}
 		}
-		if e.vocabulary.prefixes(e.word[at:], extend); !known {
+		e.vocabulary.prefixes(e.word[at:], extend)
+		if !known {
 			extend(charSize, unknown, e.unknownScore)
 		}
 		at += charSize
