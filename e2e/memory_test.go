@@ -254,6 +254,37 @@ func TestMemoryExportRoundTrips(t *testing.T) {
 	equal(t, h.bestMemory("tyres").Text, "Car: The tyres are due in March")
 }
 
+func TestMemoryImportsFilesAsPeopleWriteThem(t *testing.T) {
+	const first, second = `{"id":"a","time":"2026-03-01T18:30:00-06:00","text":"Mérida","importance":0.4}`, `{"id":"b","time":"2026-03-02","text":"上海"}`
+	const notes = "# Car\n- tyres\n- oil\n\n```sh\n# no heading\nls\n```\n\nlast\n"
+	h := newHome(t)
+	imported := func(name, content string) string {
+		must(t, os.RemoveAll(h.path(".pinza/memory")))
+		h.write(name, content)
+		h.ok("memory", "import", name)
+		var all []string
+		for _, m := range h.memories() {
+			all = append(all, m.Text)
+		}
+		return strings.Join(all, "|")
+	}
+	for _, content := range []string{
+		"[" + first + "," + second + "]",
+		"\ufeff[\n  " + strings.ReplaceAll(first, ",", ",\n    ") + ",\n  " + second + "\n]\n",
+		"[\n" + first + ",\n" + second + ",\n]",
+		"```json\n# my memories\n" + first + "\n// and\n" + second + "\n```\n",
+		strings.NewReplacer("0.4", `"0.4"`, "-06:00", "-0600").Replace(first) + "\n" + second,
+	} {
+		equal(t, imported("all.json", content), "上海|Mérida")
+		has(t, h.ok("memory", "export"), `"time":"2026-03-02T00:30:00Z","importance":0.4`)
+	}
+	for _, content := range []string{notes, strings.NewReplacer("# Car", "#\u00a0Car", "- oil", "-\toil").Replace(notes)} {
+		equal(t, imported("notes.md", content), "Car: last|Car: ```sh\n# no heading\nls\n```|Car: oil|Car: tyres")
+	}
+	h.write("bad.jsonl", `{"text":"x","importance":"high"}`)
+	has(t, h.fails(1, "memory", "import", "bad.jsonl"), `line 1: the importance "high" is not a number from 0 to 1`)
+}
+
 func TestMemoryGoesToPostgresOnlyIfAsked(t *testing.T) {
 	h := newSyncHome(t, "")
 	kept, dropped := h.remember("The fig tree was planted in May"), h.remember("The gate's code is 4471")

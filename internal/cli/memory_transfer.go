@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -81,9 +82,39 @@ type importer struct {
 
 func (im *importer) read(ctx context.Context, file io.Reader) error {
 	in := lineReader(file)
-	if head, _ := in.Peek(512); isMarkdown(im.part.Name, head) {
-		return im.readMarkdown(ctx, in)
+	head, _ := in.Peek(512)
+	isArray := strings.HasPrefix(strings.Join(strings.Fields(text.Clean(head)), ""), "[{")
+	if !isArray && !isMarkdown(im.part.Name, head) {
+		return im.readLines(ctx, in)
 	}
+	data, err := io.ReadAll(io.LimitReader(in, memory.MaxFileBytes+1))
+	switch {
+	case err != nil:
+		return err
+	case len(data) > memory.MaxFileBytes:
+		return fmt.Errorf("%s is over the limit of %d bytes; only JSON Lines may be longer", im.part.Name, memory.MaxFileBytes)
+	case isArray:
+		return im.readLines(ctx, bufio.NewReader(strings.NewReader(entriesAsLines(text.Clean(data)))))
+	}
+	im.part.Markdown = text.Clean(data)
+	return im.send(ctx)
+}
+
+// entriesAsLines leaves a broken array as it is, so that its good lines are kept.
+func entriesAsLines(array string) string {
+	var entries []json.RawMessage
+	if json.Unmarshal([]byte(array), &entries) != nil {
+		return array
+	}
+	var lines bytes.Buffer
+	for _, entry := range entries {
+		_ = json.Compact(&lines, entry) // it has just been parsed
+		lines.WriteByte('\n')
+	}
+	return lines.String()
+}
+
+func (im *importer) readLines(ctx context.Context, in *bufio.Reader) error {
 	for last := false; !last; {
 		line, err := readLine(in, memory.MaxLineBytes+1)
 		last = errors.Is(err, io.EOF)
@@ -100,18 +131,6 @@ func (im *importer) read(ctx context.Context, file io.Reader) error {
 		}
 	}
 	return nil
-}
-
-func (im *importer) readMarkdown(ctx context.Context, in io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(in, memory.MaxFileBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(data) > memory.MaxFileBytes {
-		return fmt.Errorf("%s is over the limit of %d bytes for Markdown", im.part.Name, memory.MaxFileBytes)
-	}
-	im.part.Markdown = text.Clean(data)
-	return im.send(ctx)
 }
 
 func isMarkdown(name string, head []byte) bool {

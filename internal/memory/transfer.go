@@ -98,9 +98,12 @@ type incoming struct {
 	tombstone
 	ID         json.RawMessage `json:"id"` // a string or a number
 	Time       json.RawMessage `json:"time"`
-	Importance *float64        `json:"importance"`
+	Importance json.RawMessage `json:"importance"`
 	line       int
 }
+
+// holdsNothing matches a blank line, a comment, a code fence, and the brackets of an array.
+var holdsNothing = pattern("^(#|//|```|[][]?$)")
 
 // Import stores memories under their own ids, so it is safe to repeat.
 func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
@@ -121,7 +124,8 @@ func (s *Store) Import(ctx context.Context, in Import) (Imported, error) {
 		accept(&incoming{outgoing: outgoing{Item: it}, line: it.Line}, nil)
 	}
 	for i, line := range in.Lines {
-		if r := (&incoming{line: in.FirstLine + i}); strings.TrimSpace(line) != "" {
+		if line = strings.TrimSuffix(strings.TrimSpace(line), ","); !holdsNothing().MatchString(line) {
+			r := &incoming{line: in.FirstLine + i}
 			accept(r, r.parse(line, "import:"+in.Name, zone))
 		}
 	}
@@ -149,8 +153,10 @@ func (r *incoming) parse(line, source string, zone *time.Location) (err error) {
 	if strings.HasPrefix(it.Source, fromFile) {
 		it.Source = source // or it would be deleted for not being in that file
 	}
-	if r.Importance != nil {
-		it.Importance = *r.Importance
+	if given := scalar(r.Importance); given != "" {
+		if it.Importance, err = strconv.ParseFloat(strings.TrimSpace(given), 64); err != nil {
+			return fmt.Errorf("the importance %.40q is not a number from 0 to 1", given)
+		}
 	}
 	it.ID = cmp.Or(scalar(r.ID), passageID(scalar(r.Time)+it.Speaker+it.Text+it.sentence()))
 	it.Time, err = ParseTime(scalar(r.Time), zone)
@@ -178,7 +184,7 @@ func ParseTime(s string, zone *time.Location) (time.Time, error) {
 	} else if err == nil && n > 1e8 {
 		return time.Unix(n, 0), nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05-0700", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, strings.Replace(s, " ", "T", 1), zone); err == nil && t.Year() > 0 && t.Year() < 9999 {
 			return t, nil
 		}
