@@ -84,9 +84,9 @@ func newHome(t *testing.T, settings ...string) *home {
 
 const token = "test-token-0123456789"
 
-// configure replaces the configuration.
+// configure replaces the configuration. The daily audit is off, or it would call the model in any test that ran at its minute.
 func (h *home) configure(settings ...string) {
-	base := fmt.Sprintf(`gateway: {auth: {token: %q}}, agents: {defaults: {model: "lab/mock"}},
+	base := fmt.Sprintf(`gateway: {auth: {token: %q}}, agents: {defaults: {model: "lab/mock"}}, audit: {enabled: false},
 		models: {providers: {lab: {baseUrl: "%s/v1"}, ollama: {baseUrl: %[2]q}}}`, token, h.model.URL)
 	var names []string
 	for i, part := range append([]string{base}, settings...) {
@@ -94,6 +94,22 @@ func (h *home) configure(settings ...string) {
 		h.write(fmt.Sprintf(".pinza/part%d.json", i), "{"+part+"}")
 	}
 	h.write(".pinza/pinza.json", "{$include: ["+strings.Join(names, ",")+"]}")
+}
+
+// unusedAddress returns one that refuses connections, and that no other test can come to listen on.
+// This test may, and it is dead again when that listener closes.
+func unusedAddress(t *testing.T) string {
+	syscall.ForkLock.RLock()
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	syscall.CloseOnExec(fd)
+	syscall.ForkLock.RUnlock()
+	must(t, err)
+	t.Cleanup(func() { _ = syscall.Close(fd) })
+	must(t, syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	must(t, syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	bound, err := syscall.Getsockname(fd)
+	must(t, err)
+	return fmt.Sprint("127.0.0.1:", bound.(*syscall.SockaddrInet4).Port)
 }
 
 func port(address string) string {

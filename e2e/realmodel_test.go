@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -26,13 +25,6 @@ func (h *home) startServer(readyURL string, program string, args ...string) {
 		resp, err := http.Get(readyURL)
 		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
 	})
-}
-
-func unusedAddress(t *testing.T) string {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer l.Close()
-	return l.Addr().String()
 }
 
 func TestRealModelOnOllama(t *testing.T) {

@@ -135,7 +135,7 @@ func TestDoctor(t *testing.T) {
 	h.skill(".pinza/skills", "needy", "description: d\nmetadata: {openclaw: {requires: {bins: [no-such-program]}}}", "")
 	h.reconfigure(`botToken: "1:wrong"`, `agents: {defaults: {model: {primary: "lab/typo", fallbacks: ["dead/x"]}}}, tools: {exec: {sandbox: {enabled: false}}},
 		watchdog: {notify: {channel: "whatsapp", to: "+5215512345678"}, diagnose: {agent: "nobody"}},
-		models: {providers: {dead: {baseUrl: "http://`+deadAddress(t)+`/v1"}}}`)
+		models: {providers: {dead: {baseUrl: "http://`+unusedAddress(t)+`/v1"}}}`)
 	has(t, examine(1), "error models dead", "does not list typo", "error channels telegram", "no-such-program", "warning sandbox", "error clock",
 		"error watchdog watchdog.notify", "error watchdog nobody cannot diagnose")
 

@@ -237,25 +237,9 @@ func TestAnOwnCheckAddsToTheBuiltInOneOfItsName(t *testing.T) {
 	equal(t, alerts(h.read("alerts")), "⚠️")
 }
 
-// deadAddress returns one that refuses connections, and that no other test can come to listen on.
-// This test may, and it is dead again when that listener closes.
-func deadAddress(t *testing.T) string {
-	syscall.ForkLock.RLock()
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
-	syscall.CloseOnExec(fd)
-	syscall.ForkLock.RUnlock()
-	must(t, err)
-	t.Cleanup(func() { _ = syscall.Close(fd) })
-	must(t, syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
-	must(t, syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
-	bound, err := syscall.Getsockname(fd)
-	must(t, err)
-	return fmt.Sprint("127.0.0.1:", bound.(*syscall.SockaddrInet4).Port)
-}
-
 func TestWatchdogReportsADeadModelServerAndRunsFixes(t *testing.T) {
 	h := bareHome(t)
-	listener, err := net.Listen("tcp", deadAddress(t))
+	listener, err := net.Listen("tcp", unusedAddress(t))
 	must(t, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.NotFoundHandler()}}
 	server.Start()
@@ -300,7 +284,7 @@ func TestWatchdogFallsQuietAboutACheckThatFlaps(t *testing.T) {
 }
 
 func TestWatchdogSeesStoresAndTheOutbox(t *testing.T) {
-	dead := deadAddress(t)
+	dead := unusedAddress(t)
 	h := newChatHome(t, "", fmt.Sprintf(`postgres: {url: "postgres://pinza:sesame-sesame@%s/db"}, memory: {chroma: {url: "http://%[1]s"}},
 		watchdog: {stallSeconds: 1, maxRepairs: 0, notify: {command: "cat >> ~/alerts"}}`, dead))
 	h.tg.Intercept(func(c telegramtest.Call) *telegramtest.Fault {
