@@ -27,7 +27,7 @@ func (a *app) councilCommand() *cobra.Command {
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.convene(cmd.Context(), council.Request{ID: args[0], Answer: strings.Join(args[1:], " ")})
 			}},
-		&cobra.Command{Use: "cancel ID", Short: "Drop a council that waits for answers", Args: cobra.ExactArgs(1), RunE: a.cancelCouncil},
+		&cobra.Command{Use: "cancel ID", Short: "Drop a council that waits for answers", Args: oneArg, RunE: a.cancelCouncil},
 		&cobra.Command{Use: "list", Short: "List councils", Args: noArgs, RunE: a.listCouncils},
 		&cobra.Command{Use: "show ID", Short: "Print all that a council's members said", Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := call(cmd.Context(), a, gateway.ShowCouncil, args[0], nil)
