@@ -64,6 +64,7 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 		"status now":                        `status takes no argument, and was given "now"`,
 		"status --nope":                     "there is no flag --nope",
 		"agent":                             "give --message",
+		"skills grant x --revoke --network": "--show and --revoke take no other flag",
 		"agent -m":                          "--message needs a value",
 		"gateway --port 70000":              `--port takes a whole number from 0 to 65535, not "70000"`,
 		"why --limit 0":                     `--limit takes a whole number from 1 up, not "0"`,

@@ -206,6 +206,7 @@ func (r *reader) prepare(line string) string {
 		return strings.Replace(pairingCode.ReplaceAllString(line, code), "CODE", code, 1)
 	case strings.HasPrefix(line, "pinza dashboard"), strings.HasPrefix(line, "pinza doctor"):
 		r.serve("pinza gateway") // as the service would
+		r.eventually("the channels have started", func() bool { return !strings.Contains(r.health(), "starting") })
 	case strings.HasPrefix(line, "pinza backup create"):
 		r.say("Something to keep.")
 	case strings.HasPrefix(line, "pinza backup restore"): // on another machine

@@ -16,11 +16,7 @@ import (
 func (a *app) approvalsCommand() *cobra.Command {
 	var req gateway.ApprovalsRequest
 	list := func(cmd *cobra.Command, _ []string) error {
-		report, err := call(cmd.Context(), a, gateway.Approvals, req, nil)
-		if err != nil {
-			return err
-		}
-		return a.show(report, func() { printApprovals(report) })
+		return display(cmd.Context(), a, gateway.Approvals, req, printApprovals)
 	}
 	cmd := &cobra.Command{Use: "approvals", Short: "List and answer what waits for your approval", Args: noArgs, RunE: list}
 	listing := &cobra.Command{Use: "list", Short: "List what waits, and what is allowed for good", Args: noArgs, RunE: list}
@@ -28,7 +24,8 @@ func (a *app) approvalsCommand() *cobra.Command {
 		each.Flags().BoolVar(&req.All, "all", false, "also what was decided, or has expired")
 	}
 	var always bool
-	approve := &cobra.Command{Use: "approve ID [once|always]", Aliases: []string{"resolve"}, Short: "Run what waits", Args: takes(1, 2),
+	approve := &cobra.Command{
+		Use: "approve ID [once|always]", Aliases: []string{"resolve"}, Short: "Run what waits", Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			decision, ok := approval.ParseDecision(strings.Join(args[1:], ""))
 			switch {
@@ -40,12 +37,16 @@ func (a *app) approvalsCommand() *cobra.Command {
 				decision = approval.Always
 			}
 			return a.decide(cmd.Context(), args[0], decision)
-		}}
+		},
+	}
 	approve.Flags().BoolVar(&always, "always", false, "allow the same from now on")
 	cmd.AddCommand(listing, approve,
-		&cobra.Command{Use: "deny ID", Short: "Refuse what waits", Args: oneArg,
-			RunE: func(cmd *cobra.Command, args []string) error { return a.decide(cmd.Context(), args[0], approval.Deny) }},
-		&cobra.Command{Use: "revoke RULE", Short: "Take back an \"always\", by its number", Args: oneArg,
+		&cobra.Command{
+			Use: "deny ID", Short: "Refuse what waits", Args: oneArg,
+			RunE: func(cmd *cobra.Command, args []string) error { return a.decide(cmd.Context(), args[0], approval.Deny) },
+		},
+		&cobra.Command{
+			Use: "revoke RULE", Short: "Take back an \"always\", by its number", Args: oneArg,
 			RunE: func(cmd *cobra.Command, args []string) error {
 				id, err := strconv.ParseInt(args[0], 10, 64)
 				if err != nil {
@@ -53,7 +54,8 @@ func (a *app) approvalsCommand() *cobra.Command {
 				}
 				_, err = call(cmd.Context(), a, gateway.RevokeRule, id, nil)
 				return err
-			}})
+			},
+		})
 	return cmd
 }
 

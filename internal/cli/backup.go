@@ -31,28 +31,31 @@ func (a *app) backupCommand() *cobra.Command {
 }
 
 func (a *app) archiveCommand(use, short, done string, run func(context.Context, string) (backup.Summary, error)) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: oneArg, RunE: func(cmd *cobra.Command, args []string) (err error) {
-		var path string
-		if len(args) > 0 {
-			if path, err = filepath.Abs(args[0]); err != nil {
+	return &cobra.Command{
+		Use: use, Short: short, Args: oneArg,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var path string
+			if len(args) > 0 {
+				if path, err = filepath.Abs(args[0]); err != nil {
+					return err
+				}
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt) // so that nothing half done is left
+			defer stop()
+			s, err := run(ctx, path)
+			if err != nil {
 				return err
 			}
-		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt) // so that nothing half done is left
-		defer stop()
-		s, err := run(ctx, path)
-		if err != nil {
-			return err
-		}
-		for _, skipped := range s.Skipped {
-			warnf("warning: left out: %s", skipped)
-		}
-		return a.show(s, func() {
-			printf("%s %d files (%.1f MiB) of %s.", done, s.Files, float64(s.Bytes)/(1<<20), strings.Join(s.Places, ", "))
-			printf("Archive: %s, made %s", s.Path, minute(s.Created))
-			if s.Replaced != nil {
-				printf("What was there before is in %s.", strings.Join(s.Replaced, " and "))
+			for _, skipped := range s.Skipped {
+				warnf("warning: left out: %s", skipped)
 			}
-		})
-	}}
+			return a.show(s, func() {
+				printf("%s %d files (%.1f MiB) of %s.", done, s.Files, float64(s.Bytes)/(1<<20), strings.Join(s.Places, ", "))
+				printf("Archive: %s, made %s", s.Path, minute(s.Created))
+				if s.Replaced != nil {
+					printf("What was there before is in %s.", strings.Join(s.Replaced, " and "))
+				}
+			})
+		},
+	}
 }

@@ -15,27 +15,35 @@ import (
 
 func (a *app) councilCommand() *cobra.Command {
 	var req council.Request
-	cmd := &cobra.Command{Use: "council QUESTION", Short: "Put a question to several models at once", Args: takes(1, unlimited),
+	cmd := &cobra.Command{
+		Use: "council QUESTION", Short: "Put a question to several models at once", Args: takes(1, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.Question = strings.Join(args, " ")
 			return a.convene(cmd.Context(), req)
-		}}
+		},
+	}
 	cmd.Flags().StringVar(&req.Mode, "mode", council.Deliberate, "one of "+strings.Join(council.Modes(), ", "))
 	cmd.Flags().BoolVar(&req.NoQuestions, "no-questions", false, "do not ask first: go on with the members' assumptions")
 	cmd.AddCommand(
-		&cobra.Command{Use: "answer ID [TEXT]", Aliases: []string{"resume"}, Short: "Answer a council's questions, or go on with one that stopped", Args: takes(1, unlimited),
+		&cobra.Command{
+			Use: "answer ID [TEXT]", Aliases: []string{"resume"}, Args: takes(1, unlimited),
+			Short: "Answer a council's questions, or go on with one that stopped",
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.convene(cmd.Context(), council.Request{ID: args[0], Answer: strings.Join(args[1:], " ")})
-			}},
+			},
+		},
 		&cobra.Command{Use: "cancel ID", Short: "Drop a council that waits for answers", Args: oneArg, RunE: a.cancelCouncil},
 		&cobra.Command{Use: "list", Short: "List councils", Args: noArgs, RunE: a.listCouncils},
-		&cobra.Command{Use: "show ID", Short: "Print all that a council's members said", Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := call(cmd.Context(), a, gateway.ShowCouncil, args[0], nil)
-			if err != nil {
-				return err
-			}
-			return a.show(report, func() { printf("%s", report.Text) })
-		}})
+		&cobra.Command{
+			Use: "show ID", Short: "Print all that a council's members said", Args: oneArg,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				report, err := call(cmd.Context(), a, gateway.ShowCouncil, args[0], nil)
+				if err != nil {
+					return err
+				}
+				return a.show(report, func() { printf("%s", report.Text) })
+			},
+		})
 	return cmd
 }
 

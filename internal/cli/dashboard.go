@@ -12,19 +12,22 @@ import (
 
 func (a *app) dashboardCommand() *cobra.Command {
 	var noOpen bool
-	cmd := &cobra.Command{Use: "dashboard", Short: "Open the web console, signed in", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		report, err := call(cmd.Context(), a, gateway.Dashboard, struct{}{}, nil)
-		if err != nil {
-			return err
-		}
-		return a.show(report, func() {
-			printf("%s", report.URL)
-			if !noOpen && isTerminal(os.Stdout) && openBrowser(report.URL) {
-				return
+	cmd := &cobra.Command{
+		Use: "dashboard", Short: "Open the web console, signed in", Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := call(cmd.Context(), a, gateway.Dashboard, struct{}{}, nil)
+			if err != nil {
+				return err
 			}
-			aside("The link works once, within ten minutes. From another machine, forward its port with ssh -L first.")
-		})
-	}}
+			return a.show(report, func() {
+				printf("%s", report.URL)
+				if !noOpen && isTerminal(os.Stdout) && openBrowser(report.URL) {
+					return
+				}
+				aside("The link works once, within ten minutes. From another machine, forward its port with ssh -L first.")
+			})
+		},
+	}
 	cmd.Flags().BoolVar(&noOpen, "no-open", false, "only print the link")
 	return cmd
 }

@@ -15,20 +15,23 @@ const doctorPatience = 20 * time.Second
 
 func (a *app) doctorCommand() *cobra.Command {
 	var fix bool
-	cmd := &cobra.Command{Use: "doctor", Short: "Check the whole installation, and say what to do next", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		a.warned = true // they are among its findings
-		brief, cancel := context.WithTimeout(cmd.Context(), doctorPatience)
-		defer cancel()
-		var e gateway.Examination
-		_, err := call(brief, a, gateway.Sessions, gateway.SessionsRequest{}, nil)
-		if err == nil {
-			e, err = call(cmd.Context(), a, gateway.Doctor, fix, nil)
-		}
-		if err != nil {
-			e = gateway.Unopened(a.state, err, fix)
-		}
-		return failIf(!e.OK, a.show(e, func() { printExamination(e) }))
-	}}
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check the whole installation, and say what to do next", Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.warned = true // they are among its findings
+			brief, cancel := context.WithTimeout(cmd.Context(), doctorPatience)
+			defer cancel()
+			var e gateway.Examination
+			_, err := call(brief, a, gateway.Sessions, gateway.SessionsRequest{}, nil)
+			if err == nil {
+				e, err = call(cmd.Context(), a, gateway.Doctor, fix, nil)
+			}
+			if err != nil {
+				e = gateway.Unopened(a.state, err, fix)
+			}
+			return failIf(!e.OK, a.show(e, func() { printExamination(e) }))
+		},
+	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "also mend what can safely be mended")
 	return cmd
 }

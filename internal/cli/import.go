@@ -31,7 +31,8 @@ func (a *app) importCommand() *cobra.Command {
 				o.Source = disk.Abs("", args[0])
 			}
 			return a.importOpenClaw(cmd.Context(), o)
-		}}
+		},
+	}
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "show what would come over, and write nothing")
 	cmd.Flags().BoolVar(&o.Force, "force", false, "replace what differs in Pinza, and keep the old files aside")
 	return group("import", "Switch from another program", cmd)

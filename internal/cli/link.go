@@ -47,6 +47,15 @@ func call[In, Out any](ctx context.Context, a *app, op control.Op[In, Out], in I
 	}
 }
 
+// display runs an operation, and shows its result as JSON or with plain.
+func display[In, Out any](ctx context.Context, a *app, op control.Op[In, Out], in In, plain func(Out)) error {
+	out, err := call(ctx, a, op, in, nil)
+	if err != nil {
+		return err
+	}
+	return a.show(out, func() { plain(out) })
+}
+
 func (a *app) owner(ctx context.Context) (control.Owner, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -28,32 +28,36 @@ const (
 )
 
 func (a *app) memoryExportCommand() *cobra.Command {
-	return &cobra.Command{Use: "export", Short: "Print every memory in full, as JSON Lines", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		out := bufio.NewWriter(os.Stdout)
-		var damaged []string
-		for page := (memory.Export{}); ; {
-			var err error
-			if page, err = askMemory(cmd.Context(), a, gateway.MemoryExport, page.Next); err != nil {
+	return &cobra.Command{
+		Use: "export", Short: "Print every memory in full, as JSON Lines", Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			out := bufio.NewWriter(os.Stdout)
+			var damaged []string
+			for page := (memory.Export{}); ; {
+				var err error
+				if page, err = askMemory(cmd.Context(), a, gateway.MemoryExport, page.Next); err != nil {
+					return err
+				}
+				for _, line := range page.Lines {
+					fmt.Fprintf(out, "%s\n", line)
+				}
+				damaged = append(damaged, page.Damaged...)
+				if page.Next == 0 {
+					break
+				}
+			}
+			if err := out.Flush(); err != nil || damaged == nil {
 				return err
 			}
-			for _, line := range page.Lines {
-				fmt.Fprintf(out, "%s\n", line)
-			}
-			damaged = append(damaged, page.Damaged...)
-			if page.Next == 0 {
-				break
-			}
-		}
-		if err := out.Flush(); err != nil || damaged == nil {
-			return err
-		}
-		return fmt.Errorf("the archive is damaged, so these are exported as they have faded: %s", strings.Join(damaged, ", "))
-	}}
+			return fmt.Errorf("the archive is damaged, so these are exported as they have faded: %s", strings.Join(damaged, ", "))
+		},
+	}
 }
 
 func (a *app) memoryImportCommand() *cobra.Command {
 	var scope string
-	cmd := &cobra.Command{Use: "import FILE", Short: "Store the memories in JSON Lines or Markdown; - is standard input", Args: oneArg,
+	cmd := &cobra.Command{
+		Use: "import FILE", Short: "Store the memories in JSON Lines or Markdown; - is standard input", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			file := os.Stdin
 			if args[0] != "-" {
@@ -68,7 +72,8 @@ func (a *app) memoryImportCommand() *cobra.Command {
 				return err
 			}
 			return im.finish(cmd.Context())
-		}}
+		},
+	}
 	cmd.Flags().StringVar(&scope, "scope", memory.Owner, scopeHelp)
 	return cmd
 }

@@ -24,22 +24,14 @@ func (a *app) pairingCommand() *cobra.Command {
 		Use: "list [CHANNEL]", Short: "List who has asked to write, and who was approved", Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			channel(args, 0)
-			report, err := call(cmd.Context(), a, gateway.Pairings, req.Filter, nil)
-			if err != nil {
-				return err
-			}
-			return a.show(report, func() { printPairings(report) })
+			return display(cmd.Context(), a, gateway.Pairings, req.Filter, printPairings)
 		},
 	}
 	approve := &cobra.Command{
 		Use: "approve [CHANNEL] CODE", Short: "Let someone write in private", Args: takes(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			req.Code = channel(args, 1)[0]
-			approval, err := call(cmd.Context(), a, gateway.ApprovePairing, req, nil)
-			if err != nil {
-				return err
-			}
-			return a.show(approval, func() { printApproval(approval) })
+			return display(cmd.Context(), a, gateway.ApprovePairing, req, printApproval)
 		},
 	}
 	approve.Flags().BoolVar(&req.Notify, "notify", false, "send them a message that they are in")

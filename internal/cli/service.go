@@ -22,20 +22,23 @@ func (a *app) serviceCommand() *cobra.Command {
 	var s service.Setup
 	var dry bool
 	subcommand := func(use, short string, run func(context.Context, service.Setup) error) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := a.describeService(&s); err != nil {
-				return err
-			}
-			switch installed, ok := service.Installed(s.State); {
-			case ok && use != "install":
-				s = installed
-			case ok && (installed.System != s.System || installed.Manager != s.Manager) && !dry:
-				return errors.New("it is installed as another kind of service; run `pinza service uninstall` first")
-			}
-			return run(cmd.Context(), s)
-		}}
+		return &cobra.Command{
+			Use: use, Short: short, Args: noArgs,
+			RunE: func(cmd *cobra.Command, _ []string) error {
+				if err := a.describeService(&s); err != nil {
+					return err
+				}
+				switch installed, ok := service.Installed(s.State); {
+				case ok && use != "install":
+					s = installed
+				case ok && (installed.System != s.System || installed.Manager != s.Manager) && !dry:
+					return errors.New("it is installed as another kind of service; run `pinza service uninstall` first")
+				}
+				return run(cmd.Context(), s)
+			},
+		}
 	}
-	install := subcommand("install", "Install and start the gateway and the watchdog, or bring them up to date", func(ctx context.Context, s service.Setup) error {
+	install := subcommand("install", "Install and start both services, or bring them up to date", func(ctx context.Context, s service.Setup) error {
 		if !dry {
 			return a.installService(ctx, s)
 		}

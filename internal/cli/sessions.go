@@ -12,11 +12,7 @@ import (
 func (a *app) sessionsCommand() *cobra.Command {
 	var limit int
 	list := func(cmd *cobra.Command, _ []string) error {
-		report, err := call(cmd.Context(), a, gateway.Sessions, gateway.SessionsRequest{Agent: a.agent, Limit: limit}, nil)
-		if err != nil {
-			return err
-		}
-		return a.show(report, func() { printSessions(report) })
+		return display(cmd.Context(), a, gateway.Sessions, gateway.SessionsRequest{Agent: a.agent, Limit: limit}, printSessions)
 	}
 	cmd := &cobra.Command{Use: "sessions", Short: "List conversations, the latest first", Args: noArgs, RunE: list}
 	listing := &cobra.Command{Use: "list", Short: cmd.Short, Args: noArgs, RunE: list}

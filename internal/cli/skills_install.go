@@ -46,7 +46,8 @@ func (a *app) installCommands() []*cobra.Command {
 	add.Flags().BoolVar(&req.Unscanned, "force-install", false, "go on though the registry's scan is pending")
 
 	var all bool
-	update := installCommand(a, &cobra.Command{Use: "update NAME | --all", Short: "Update installed skills, and show what changed",
+	update := installCommand(a, &cobra.Command{
+		Use: "update NAME | --all", Short: "Update installed skills, and show what changed",
 		Args: func(_ *cobra.Command, args []string) error {
 			if all == (len(args) == 1) || len(args) > 1 {
 				return errors.New("name one skill, or give --all")
@@ -78,20 +79,23 @@ func (a *app) installCommands() []*cobra.Command {
 
 func (a *app) searchCommand() *cobra.Command {
 	var req gateway.SearchRequest
-	cmd := &cobra.Command{Use: "search [WORDS]", Short: "Search the registry, or see what is trending", RunE: func(cmd *cobra.Command, args []string) error {
-		req.Query = strings.Join(args, " ")
-		report, err := call(cmd.Context(), a, gateway.SearchSkills, req, nil)
-		if err != nil {
-			return err
-		}
-		return a.show(report, func() {
-			t := table{{"SKILL", "VERSION", "SUMMARY"}}
-			for _, l := range report.Results {
-				t.add(l.Ref, l.Version, text.Line(l.Summary, 80))
+	cmd := &cobra.Command{
+		Use: "search [WORDS]", Short: "Search the registry, or see what is trending",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			req.Query = strings.Join(args, " ")
+			report, err := call(cmd.Context(), a, gateway.SearchSkills, req, nil)
+			if err != nil {
+				return err
 			}
-			t.printOr("No skill matches.")
-		})
-	}}
+			return a.show(report, func() {
+				t := table{{"SKILL", "VERSION", "SUMMARY"}}
+				for _, l := range report.Results {
+					t.add(l.Ref, l.Version, text.Line(l.Summary, 80))
+				}
+				t.printOr("No skill matches.")
+			})
+		},
+	}
 	limitFlag(cmd, &req.Limit, 20)
 	return cmd
 }

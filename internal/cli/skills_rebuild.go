@@ -12,7 +12,8 @@ import (
 
 func (a *app) rebuildCommand() *cobra.Command {
 	var req gateway.RebuildRequest
-	cmd := &cobra.Command{Use: "rebuild SOURCE | --idea TEXT --as NAME", Short: "Take only a stranger's idea, and have the skill built from scratch", Args: takes(0, 1),
+	cmd := &cobra.Command{
+		Use: "rebuild SOURCE | --idea TEXT --as NAME", Short: "Take only a stranger's idea, and have the skill built from scratch", Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if (len(args) == 0) == (req.Idea == "") {
 				return usagef("give a source, or --idea")
@@ -33,7 +34,8 @@ func (a *app) rebuildCommand() *cobra.Command {
 			printf("To build it: `pinza approvals approve %s`.", report.Approval)
 			printf("To reword it first: `pinza skills rebuild --as %s --idea TEXT`.", report.Name)
 			return nil
-		}}
+		},
+	}
 	cmd.Flags().StringVar(&req.As, "as", "", "the new skill's name")
 	cmd.Flags().StringVar(&req.Idea, "idea", "", "an idea in your own words, in place of a source")
 	cmd.Flags().StringVar(&req.Builder, "with", "", "the coding agent that builds it, or own for the agent's model")

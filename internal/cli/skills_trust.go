@@ -19,15 +19,16 @@ func (a *app) skillRequest(name string) gateway.SkillRequest {
 
 func (a *app) trustCommands() []*cobra.Command {
 	var req gateway.GrantRequest
-	grant := &cobra.Command{Use: "grant NAME", Short: "Give a skill what it seems to need, or what the flags name", Args: oneArg,
+	grant := &cobra.Command{
+		Use: "grant NAME", Short: "Give a skill what it seems to need, or what the flags name", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req.SkillRequest = a.skillRequest(args[0])
-			report, err := call(cmd.Context(), a, gateway.GrantSkill, req, nil)
-			if err != nil {
-				return err
+			if req.Show && req.Revoke || (req.Show || req.Revoke) && !req.IsZero() {
+				return usagef("--show and --revoke take no other flag")
 			}
-			return a.show(report, func() { printGrant(report) })
-		}}
+			req.SkillRequest = a.skillRequest(args[0])
+			return display(cmd.Context(), a, gateway.GrantSkill, req, printGrant)
+		},
+	}
 	flags := grant.Flags()
 	flags.BoolVar(&req.Network, "network", false, "let it use the network")
 	flags.StringArrayVar(&req.Read, "read", nil, "a `path` that it may read; may be repeated")
@@ -36,7 +37,8 @@ func (a *app) trustCommands() []*cobra.Command {
 	flags.BoolVar(&req.Show, "show", false, "only show what it has, and what is proposed")
 	flags.BoolVar(&req.Revoke, "revoke", false, "take back all that was granted")
 
-	trust := &cobra.Command{Use: "trust NAME", Short: "Lift a quarantine, for the skill as it is now", Args: oneArg,
+	trust := &cobra.Command{
+		Use: "trust NAME", Short: "Lift a quarantine, for the skill as it is now", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := call(cmd.Context(), a, gateway.TrustSkill, a.skillRequest(args[0]), nil)
 			if err != nil {
@@ -46,12 +48,16 @@ func (a *app) trustCommands() []*cobra.Command {
 				printf("%s is no longer quarantined.", report.Name)
 				a.offerGrant(cmd.Context(), report.Name, report)
 			})
-		}}
+		},
+	}
 	switcher := func(verb, short string, on bool) *cobra.Command {
-		return &cobra.Command{Use: verb + " NAME", Short: short, Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
-			_, err := call(cmd.Context(), a, gateway.EnableSkill, gateway.EnableRequest{SkillRequest: a.skillRequest(args[0]), On: on}, nil)
-			return err
-		}}
+		return &cobra.Command{
+			Use: verb + " NAME", Short: short, Args: oneArg,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				_, err := call(cmd.Context(), a, gateway.EnableSkill, gateway.EnableRequest{SkillRequest: a.skillRequest(args[0]), On: on}, nil)
+				return err
+			},
+		}
 	}
 	return []*cobra.Command{grant, trust, switcher("enable", "Switch a skill on", true), switcher("disable", "Switch a skill off", false),
 		{Use: "scan PATH|NAME", Short: "Look for the signs of malware in a skill's text and code", Args: oneArg, RunE: a.scanSkill}}

@@ -10,14 +10,13 @@ import (
 func (a *app) workshopCommand() *cobra.Command {
 	var req gateway.ProposalRequest
 	about := func(use, short string, op control.Op[gateway.ProposalRequest, gateway.ProposalView], plain func(gateway.ProposalView)) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: oneArg, RunE: func(cmd *cobra.Command, args []string) error {
-			req.ID = args[0]
-			view, err := call(cmd.Context(), a, op, req, nil)
-			if err != nil {
-				return err
-			}
-			return a.show(view, func() { plain(view) })
-		}}
+		return &cobra.Command{
+			Use: use, Short: short, Args: oneArg,
+			RunE: func(cmd *cobra.Command, args []string) error {
+				req.ID = args[0]
+				return display(cmd.Context(), a, op, req, plain)
+			},
+		}
 	}
 	apply := about("apply ID", "Make a proposal live, in the workspace", gateway.ApplyProposal, func(v gateway.ProposalView) {
 		printf("Applied. %s may use: %s.", v.Name, v.Permissions)

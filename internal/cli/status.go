@@ -17,11 +17,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use: "status", Short: "Show the gateway, agents, channels, queues and recent use", Args: noArgs,
 		SuggestFor: []string{"health", "agents"}, // OpenClaw's
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := call(cmd.Context(), a, gateway.Status, struct{}{}, nil)
-			if err != nil {
-				return err
-			}
-			return a.show(report, func() { printStatus(report) })
+			return display(cmd.Context(), a, gateway.Status, struct{}{}, printStatus)
 		},
 	}
 }

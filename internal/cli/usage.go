@@ -17,11 +17,7 @@ func (a *app) usageCommand() *cobra.Command {
 		Use: "usage", Short: "Show tokens and cost by agent, model, skill and job", Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			req.Agent = a.agent
-			report, err := call(cmd.Context(), a, gateway.Usage, req, nil)
-			if err != nil {
-				return err
-			}
-			return a.show(report, func() { printUsage(report) })
+			return display(cmd.Context(), a, gateway.Usage, req, printUsage)
 		},
 	}
 	cmd.Flags().Var(countIn(&req.Days, 1, 1, 36500), "days", "how many days to sum, today included")

@@ -20,30 +20,39 @@ import (
 )
 
 func (a *app) watchdogCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "watchdog", Short: "Guard the gateway: check, repair and alert, until stopped", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		runtime.GOMAXPROCS(1)                                   // each would keep memory of its own, for a process that mostly sleeps
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // it outlives whoever read its log
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-		defer stop()
-		w, err := gateway.NewWatchdog(a.state, os.Stderr)
-		if err != nil {
-			return err
-		}
-		return w.Run(ctx)
-	}}
+	cmd := &cobra.Command{
+		Use: "watchdog", Short: "Guard the gateway: check, repair and alert, until stopped", Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			runtime.GOMAXPROCS(1)                                   // each would keep memory of its own, for a process that mostly sleeps
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // it outlives whoever read its log
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+			defer stop()
+			w, err := gateway.NewWatchdog(a.state, os.Stderr)
+			if err != nil {
+				return err
+			}
+			return w.Run(ctx)
+		},
+	}
 	var dry bool
-	check := &cobra.Command{Use: "check", Short: "Make one pass, repairs included", Args: noArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return a.watchdogPass(cmd.Context(), dry)
-	}}
+	check := &cobra.Command{
+		Use: "check", Short: "Make one pass, repairs included", Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.watchdogPass(cmd.Context(), dry)
+		},
+	}
 	check.Flags().BoolVar(&dry, "dry-run", false, "only look: repair, record and send nothing")
 	var limit int
-	incidents := &cobra.Command{Use: "incidents", Short: "List what has failed, the latest first", Args: noArgs, RunE: func(*cobra.Command, []string) error {
-		report, err := gateway.ListIncidents(a.state, limit)
-		if err != nil {
-			return err
-		}
-		return a.show(report, func() { printIncidents(report) })
-	}}
+	incidents := &cobra.Command{
+		Use: "incidents", Short: "List what has failed, the latest first", Args: noArgs,
+		RunE: func(*cobra.Command, []string) error {
+			report, err := gateway.ListIncidents(a.state, limit)
+			if err != nil {
+				return err
+			}
+			return a.show(report, func() { printIncidents(report) })
+		},
+	}
 	limitFlag(incidents, &limit, 50)
 	cmd.AddCommand(check, incidents)
 	return cmd

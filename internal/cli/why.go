@@ -24,11 +24,7 @@ func (a *app) whyCommand() *cobra.Command {
 			if steps {
 				return a.showSteps(cmd.Context(), req.ID)
 			}
-			report, err := call(cmd.Context(), a, gateway.Why, req, nil)
-			if err != nil {
-				return err
-			}
-			return a.show(report, func() { printWhy(report) })
+			return display(cmd.Context(), a, gateway.Why, req, printWhy)
 		},
 	}
 	limitFlag(cmd, &req.Limit, 50)

@@ -63,7 +63,8 @@ func isOwnHost(host string) bool {
 		return true
 	}
 	own, _ := os.Hostname()
-	return host != "" && slices.ContainsFunc([]string{"localhost", own, own + ".local", own + ".lan"}, func(name string) bool { return strings.EqualFold(name, host) })
+	names := []string{"localhost", own, own + ".local", own + ".lan"}
+	return host != "" && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, host) })
 }
 
 func (c *Console) signedIn(next http.HandlerFunc) http.Handler {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -49,36 +50,39 @@ func (g *Gateway) installOperations(mux *http.ServeMux) {
 		results, err := g.installer("").Registry.Search(ctx, req.Query, cmp.Or(req.Limit, 20))
 		return SearchReport{results}, err
 	})
-	InstallSkill.Handle(mux, installing(g, (*install.Installer).Install))
-	VerifySkill.Handle(mux, installing(g, (*install.Installer).Verify))
-	UpdateSkills.Handle(mux, installing(g, func(in *install.Installer, ctx context.Context, req install.Request) (UpdateReport, error) { //nolint:revive // as a method expression has them
-		reports, err := in.Update(ctx, req)
+	InstallSkill.Handle(mux, func(ctx context.Context, req InstallRequest) (install.Report, error) {
+		return installing(g, req, func(in *install.Installer) (install.Report, error) { return in.Install(ctx, req.Request) })
+	})
+	VerifySkill.Handle(mux, func(ctx context.Context, req InstallRequest) (install.Verdict, error) {
+		return installing(g, req, func(in *install.Installer) (install.Verdict, error) { return in.Verify(ctx, req.Request) })
+	})
+	UpdateSkills.Handle(mux, func(ctx context.Context, req InstallRequest) (UpdateReport, error) {
+		reports, err := installing(g, req, func(in *install.Installer) ([]install.Report, error) { return in.Update(ctx, req.Request) })
 		return UpdateReport{reports}, err
-	}))
-	RemoveSkill.Handle(mux, installing(g, func(in *install.Installer, _ context.Context, req install.Request) (install.Report, error) { //nolint:revive // likewise
-		return in.Remove(req)
-	}))
+	})
+	RemoveSkill.Handle(mux, func(_ context.Context, req InstallRequest) (install.Report, error) {
+		return installing(g, req, func(in *install.Installer) (install.Report, error) { return in.Remove(req.Request) })
+	})
 }
 
-// installing runs an action in the folder that its request names.
-func installing[Out any](g *Gateway, act func(*install.Installer, context.Context, install.Request) (Out, error)) func(context.Context, InstallRequest) (Out, error) {
-	return func(ctx context.Context, req InstallRequest) (out Out, err error) {
-		if req.Global {
-			return act(g.installer(string(g.state)), ctx, req.Request)
-		}
-		live := g.live.Load()
-		a, err := live.Agent(cmp.Or(req.Agent, live.agentIn(req.Dir)))
-		if err != nil {
-			return out, err
-		}
-		if _, err := a.Files.Files(); err != nil { // makes the workspace
-			return out, err
-		}
-		if out, err = act(g.installer(a.Files.Dir), ctx, req.Request); errors.Is(err, install.ErrNotInstalled) {
-			err = errors.Join(err, errors.New("if it was installed with --global, add that"))
-		}
+// installing runs an action in the folder that a request names.
+func installing[Out any](g *Gateway, req InstallRequest, act func(*install.Installer) (Out, error)) (out Out, err error) {
+	if req.Global {
+		return act(g.installer(string(g.state)))
+	}
+	live := g.live.Load()
+	a, err := live.Agent(cmp.Or(req.Agent, live.agentIn(req.Dir)))
+	if err != nil {
 		return out, err
 	}
+	if _, err := a.Files.Files(); err != nil { // makes the workspace
+		return out, err
+	}
+	out, err = act(g.installer(a.Files.Dir))
+	if errors.Is(err, install.ErrNotInstalled) {
+		err = fmt.Errorf("%w; if it was installed with --global, add that", err)
+	}
+	return out, err
 }
 
 func (g *Gateway) installer(home string) *install.Installer {

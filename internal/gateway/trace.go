@@ -80,7 +80,8 @@ func (g *Gateway) trace(ctx context.Context, id string) (r TraceReport, err erro
 		add(end, TraceStep{Kind: "ended", Detail: p.Reply.Reason, Ms: end.Sub(p.Received).Milliseconds(), Failed: p.Reply.Outcome == chat.Failed})
 	}
 	for _, l := range p.Letters {
-		add(l.Posted, TraceStep{Kind: "delivery", Detail: cmp.Or(l.Reason, l.State), Ms: cmp.Or(l.Settled, l.Posted).Sub(l.Posted).Milliseconds(), Failed: l.State == mailbox.Failed})
+		took := cmp.Or(l.Settled, l.Posted).Sub(l.Posted)
+		add(l.Posted, TraceStep{Kind: "delivery", Detail: cmp.Or(l.Reason, l.State), Ms: took.Milliseconds(), Failed: l.State == mailbox.Failed})
 	}
 	return r, errors.Join(err, callsErr, entriesErr)
 }

@@ -70,7 +70,8 @@ func (e *phraseError) Explain(c Code) string { return e.phrase.In(c, e.args...) 
 
 // Common words that belong to one of the two languages only.
 const (
-	spanishWords = " el la los las un una de del que y en es por para con como hola gracias mi tu se lo al hoy donde cuando dame dime quiero puedes esta hay buenos buenas favor noticias resumen eventos torneos clima tiempo manana sorprendeme "
+	spanishWords = " el la los las un una de del que y en es por para con como hola gracias mi tu se lo al hoy donde cuando " +
+		"dame dime quiero puedes esta hay buenos buenas favor noticias resumen eventos torneos clima tiempo manana sorprendeme "
 	englishWords = " the is are and of to in it you what how hi hello thanks my your for with this that please can do today where when i give tell news weather tomorrow "
 )
 

@@ -75,8 +75,9 @@ func shellLines(body string) []string {
 		case inShell && line != "" && line[0] != '#':
 			lines = append(lines, line)
 		case !inBlock:
-			for i, span := range strings.Split(line, "`") {
-				if program, _, _ := strings.Cut(span, " "); i%2 == 1 && slices.Contains([]string{"sh", "bash", "python", "python3", "node", "uv", "curl"}, program) {
+			for _, span := range codeSpans(line) {
+				switch program, _, _ := strings.Cut(span, " "); program {
+				case "sh", "bash", "python", "python3", "node", "uv", "curl":
 					spans = append(spans, span)
 				}
 			}
@@ -86,6 +87,16 @@ func shellLines(body string) []string {
 		return spans
 	}
 	return lines
+}
+
+// codeSpans returns what a line has between backticks.
+func codeSpans(line string) (spans []string) {
+	for i, part := range strings.Split(line, "`") {
+		if i%2 == 1 {
+			spans = append(spans, part)
+		}
+	}
+	return spans
 }
 
 // Instructions implements tool.Skills.

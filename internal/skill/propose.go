@@ -68,10 +68,8 @@ func commandsIn(page string) string {
 		} else if inBlock || strings.Contains(line, "~/") || strings.Contains(line, "curl ") {
 			commands.WriteString(line)
 		} else {
-			for i, span := range strings.Split(line, "`") {
-				if i%2 == 1 {
-					commands.WriteString(span + " \n")
-				}
+			for _, span := range codeSpans(line) {
+				commands.WriteString(span + " \n")
 			}
 		}
 	}
@@ -103,17 +101,25 @@ func (u *usage) read(source string) {
 	}
 }
 
+// follow reads a script that lies outside the skill's folder, once.
+func (u *usage) follow(path string) {
+	if len(u.followed) == maxFollowed || slices.Contains(u.followed, path) || sandbox.Within(sandbox.Credentials(), disk.Real(path)) {
+		return
+	}
+	u.followed = append(u.followed, path)
+	if data, err := disk.Read(path, 1<<20); err == nil {
+		u.read(string(data))
+	}
+}
+
 // notePath asks for the folder of a file, since a script has neighbours, but
 // never for the home or one of the folders that all programs share.
 func (u *usage) notePath(typed string, written bool) {
 	path := disk.Abs("/", typed)
 	info, err := os.Stat(path)
 	script := IsCode(path, 0)
-	if script && err == nil && len(u.followed) < maxFollowed && !slices.Contains(u.followed, path) && !sandbox.Within(sandbox.Credentials(), disk.Real(path)) {
-		u.followed = append(u.followed, path)
-		if data, err := disk.Read(path, 1<<20); err == nil {
-			u.read(string(data))
-		}
+	if script && err == nil {
+		u.follow(path)
 	}
 	shared := func(dir string) bool {
 		return slices.Contains([]string{"~", "~/.config", "~/.local", "~/.local/share", "~/.local/bin", "~/.cache"}, dir) ||

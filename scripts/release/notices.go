@@ -72,7 +72,8 @@ func (r *release) linked(t target) (map[string]module, error) {
 		root = filepath.Dir(root) // where Homebrew keeps it
 	}
 	modules := map[string]module{version: {root, map[string]bool{".": true}}}
-	packages, err := output(r.goCommand(t, "list", "-deps", "-f", "{{if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}", "./cmd/pinza"))
+	const format = "{{if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
+	packages, err := output(r.goCommand(t, "list", "-deps", "-f", format, "./cmd/pinza"))
 	if err != nil {
 		return nil, err
 	}

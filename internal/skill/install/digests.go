@@ -39,7 +39,8 @@ func published(files filetree.Tree) []string {
 	}
 	ignored := ignore.CompileIgnoreLines(patterns...)
 	names := slices.DeleteFunc(files.Names(), func(name string) bool {
-		return strings.Contains("/"+name, "/.") || strings.Contains("/"+name, "/node_modules/") || files[name].Link != "" || ignored.MatchesPath(strings.ToLower(name))
+		hidden := strings.Contains("/"+name, "/.") || strings.Contains("/"+name, "/node_modules/")
+		return hidden || files[name].Link != "" || ignored.MatchesPath(strings.ToLower(name))
 	})
 	slices.SortFunc(names, collate)
 	return names

@@ -142,7 +142,8 @@ func fetchGit(ctx context.Context, p *parcel) error {
 func runGit(ctx context.Context, dir string, args []string) ([]byte, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir", dir, "-c", "core.hooksPath=" + os.DevNull, "-c", "protocol.ext.allow=never"}, args...)...)
+	options := []string{"--git-dir", dir, "-c", "core.hooksPath=" + os.DevNull, "-c", "protocol.ext.allow=never"}
+	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
 	var complaint bytes.Buffer
 	cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
 	cmd.Stderr = &complaint

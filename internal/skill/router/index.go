@@ -68,12 +68,8 @@ type Candidate struct {
 // if there is no encoder.
 func (x *index) rank(message string, words []string, query embed.Vector, m *meanings, has func(*skill.Skill) bool, few int) []Candidate {
 	n := len(x.profiles)
-	pro := make([]float32, n)
-	con := make([]float32, n)
-	proWords := make([]int, n)
-	conWords := make([]int, n)
-	x.pro.score(words, pro, proWords)
-	x.con.score(words, con, conWords)
+	pro, proWords := x.pro.score(words, n)
+	con, conWords := x.con.score(words, n)
 	phrase := text.NewPhrase(message)
 
 	best := make([]Candidate, 0, min(few, n)+1)

@@ -49,9 +49,9 @@ func newKeywords(docs [][]string) keywords {
 	return index
 }
 
-// score adds each document's score for the words to all, and counts in whole
-// how many of the words themselves it has.
-func (k keywords) score(words []string, all []float32, whole []int) {
+// score returns each document's score for the words, and how many of the words themselves it has.
+func (k keywords) score(words []string, docs int) (all []float32, whole []int) {
+	all, whole = make([]float32, docs), make([]int, docs)
 	seen := map[term]bool{}
 	for _, word := range words {
 		eachTerm(word, func(t term) {
@@ -67,4 +67,5 @@ func (k keywords) score(words []string, all []float32, whole []int) {
 			}
 		})
 	}
+	return all, whole
 }

@@ -89,8 +89,11 @@ func spaced(name string) string {
 	var b strings.Builder
 	letters := []rune(name)
 	for i, r := range letters {
-		if i > 0 && unicode.IsUpper(r) && (unicode.IsLower(letters[i-1]) || i+1 < len(letters) && unicode.IsUpper(letters[i-1]) && unicode.IsLower(letters[i+1])) {
-			b.WriteByte(' ')
+		if i > 0 && unicode.IsUpper(r) {
+			endsAcronym := unicode.IsUpper(letters[i-1]) && i+1 < len(letters) && unicode.IsLower(letters[i+1])
+			if unicode.IsLower(letters[i-1]) || endsAcronym {
+				b.WriteByte(' ')
+			}
 		}
 		if r == '-' || r == '_' {
 			r = ' '
