@@ -152,8 +152,10 @@ func (q request) room() (room Room, listed bool) {
 }
 
 func (r Room) over(base Room) Room {
-	r.Enabled, r.RequireMention = cmp.Or(r.Enabled, base.Enabled), cmp.Or(r.RequireMention, base.RequireMention)
-	r.GroupPolicy, r.AgentID = cmp.Or(r.GroupPolicy, base.GroupPolicy), cmp.Or(r.AgentID, base.AgentID)
+	r.Enabled = cmp.Or(r.Enabled, base.Enabled)
+	r.RequireMention = cmp.Or(r.RequireMention, base.RequireMention)
+	r.GroupPolicy = cmp.Or(r.GroupPolicy, base.GroupPolicy)
+	r.AgentID = cmp.Or(r.AgentID, base.AgentID)
 	r.SystemPrompt = cmp.Or(r.SystemPrompt, base.SystemPrompt)
 	if r.AllowFrom == nil {
 		r.AllowFrom = base.AllowFrom

@@ -51,7 +51,8 @@ func (s *session) direct(argv []string) error {
 	}
 	if s.ctx.Err() != nil {
 		return err
-	} else if refusal, ok := errors.AsType[*sdk.RequestError](err); ok && !gone(conn) {
+	}
+	if refusal, ok := errors.AsType[*sdk.RequestError](err); ok && !gone(conn) {
 		return errors.New(text.Line(refusal.Message, 300))
 	}
 	return p.explain(err)
@@ -70,7 +71,8 @@ func (s *session) open(conn *sdk.Connection) (id string, err error) {
 	hello, err := sdk.SendRequest[struct{ ProtocolVersion int }](conn, s.ctx, sdk.AgentMethodInitialize, object{"protocolVersion": 1, "clientCapabilities": object{}})
 	if err != nil {
 		return "", err
-	} else if hello.ProtocolVersion != 1 {
+	}
+	if hello.ProtocolVersion != 1 {
 		return "", fmt.Errorf("it speaks version %d of the protocol, and Pinza version 1", hello.ProtocolVersion)
 	}
 	type mode struct{ ID string }

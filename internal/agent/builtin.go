@@ -46,7 +46,8 @@ func (c command) builtin(ctx context.Context, in skill.Invocation, argv []string
 	})
 	if told, ok := errors.AsType[lang.Error](err); ok {
 		return "", toldError{errors.New(told.Explain(c.Language))}
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", cmp.Or(context.Cause(ctx), err)
 	}
 	return out, nil

@@ -102,7 +102,8 @@ func (c command) call(ctx context.Context, a commandArgs) tool.Result {
 	}
 	if need, ok := errors.AsType[*tool.Need](err); ok {
 		return need.Result()
-	} else if err != nil {
+	}
+	if err != nil {
 		// Handed to a model, a failure becomes an invented report.
 		return tool.Result{Text: c.explain(in, err), IsError: true, Reply: true}
 	}
@@ -110,7 +111,8 @@ func (c command) call(ctx context.Context, a commandArgs) tool.Result {
 }
 
 func (c command) find(a commandArgs) (in skill.Invocation, err error) {
-	in.Skill, in.Args = c.skills.Find(cmp.Or(a.Skill, c.reply.Skill, c.Session.Skill)), map[string]string{}
+	in.Skill = c.skills.Find(cmp.Or(a.Skill, c.reply.Skill, c.Session.Skill))
+	in.Args = map[string]string{}
 	if in.Skill == nil || !in.Skill.ModelVisible && in.Skill.Name != c.reply.Skill {
 		return in, fmt.Errorf("there is no skill %q", a.Skill)
 	}

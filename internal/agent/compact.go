@@ -100,7 +100,8 @@ func (r *run) makeRoom(ctx context.Context, refused bool) error {
 func cutPoint(entries []chat.Entry, keep int) int {
 	cut, betweenTurns := 0, 0
 	for i := len(entries) - 1; i > 0; i-- {
-		if keep -= model.EntryTokens(entries[i]); keep < 0 && cut > 0 {
+		keep -= model.EntryTokens(entries[i])
+		if keep < 0 && cut > 0 {
 			break
 		}
 		if entries[i].Role != chat.Tool {

@@ -63,7 +63,8 @@ func (a *Agent) IdeaOf(ctx context.Context, files filetree.Tree) (string, error)
 func (a *Agent) Build(ctx context.Context, name, idea string) (filetree.Tree, error) {
 	files := filetree.Tree{}
 	e := a.errand("You write skills for AI agents. Create each file with the write tool, and then say that you are done.", skill.BuildBrief(name, idea))
-	e.Steps, e.Request.Tools = 12, []model.ToolSpec{{Name: "write", Description: "Create a file.",
+	e.Steps = 12
+	e.Request.Tools = []model.ToolSpec{{Name: "write", Description: "Create a file.",
 		Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`)}}
 	e.Use = func(_ context.Context, call chat.Call) string {
 		var file struct{ Path, Content string }

@@ -65,7 +65,8 @@ func (r *run) route(ctx context.Context) error {
 	if route.Decision == router.Load && route.Skill.ModelVisible && text.Tokens(r.skills.Load(route.Skill)) <= r.room()/2 {
 		r.Skill, r.reply.Skill = route.Skill, route.Skill.Name
 		return r.prepare(ctx) // the skill may have a model of its own
-	} else if route.Decision == router.Load {
+	}
+	if route.Decision == router.Load {
 		route.Suggested = []*skill.Skill{route.Skill} // too long to put in unasked
 	}
 	if route.Suggested != nil {
@@ -77,7 +78,8 @@ func (r *run) route(ctx context.Context) error {
 // instructions returns the turn's skill, as it goes after the message. A text
 // that the last turns already hold is not paid for twice.
 func (r *run) instructions() string {
-	loaded, recent := r.skills.Load(r.Skill), r.Session.Entries[max(len(r.Session.Entries)-12, 0):]
+	loaded := r.skills.Load(r.Skill)
+	recent := r.Session.Entries[max(len(r.Session.Entries)-12, 0):]
 	if text.Tokens(loaded) > 300 && r.request().Tokens() < r.limit()*3/4 &&
 		slices.ContainsFunc(recent, func(e chat.Entry) bool { return e.Skill == r.Skill.Name && strings.Contains(e.Text, loaded) }) {
 		return "[Use the skill " + r.Skill.Name + " above again.]"

@@ -18,7 +18,8 @@ func spoken(m chat.Message) string {
 	said := m.Text
 	if m.Report != "" {
 		return "[Your sub-agent has ended its task: " + m.Report + ". Pass on what the user needs.]\n" + tool.Outside(said)
-	} else if m.Post.Forward != "" {
+	}
+	if m.Post.Forward != "" {
 		said = "Forwarded:\n" + tool.Outside(said)
 	}
 	if q := m.Post.Quote; q.Text != "" {

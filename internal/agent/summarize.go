@@ -42,7 +42,8 @@ func (r *run) summarize(ctx context.Context, entries []chat.Entry, focus string,
 		if e, ok := errors.AsType[*model.Error](err); ok && e.Kind == model.Overflow && piece > minPiece {
 			piece = min(piece, text.Tokens(part)) / 2
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		if result.Text == "" { // it called a tool that it was not offered

@@ -76,7 +76,8 @@ func (t *Tab) observe(event any) {
 		}
 	case *network.EventResponseReceived:
 		if e.RequestID == t.document.request {
-			t.document.status, t.document.failed = int(e.Response.Status), e.Response.Headers[failedHeader] != nil
+			t.document.status = int(e.Response.Status)
+			t.document.failed = e.Response.Headers[failedHeader] != nil
 		}
 	case *network.EventLoadingFinished:
 		t.ended(e.RequestID)
@@ -212,7 +213,8 @@ func (t *Tab) Label(ctx context.Context) (title, address string, err error) {
 	err = t.do(ctx, func(ctx context.Context) error {
 		result, err := chromedp.CallBrowser(ctx, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: t.target()})
 		if err == nil {
-			title, address = text.Line(result.TargetInfo.Title, 200), text.Head(result.TargetInfo.URL, 500)
+			title = text.Line(result.TargetInfo.Title, 200)
+			address = text.Head(result.TargetInfo.URL, 500)
 		}
 		return err
 	})

@@ -52,7 +52,8 @@ func (a *app) importOpenClaw(ctx context.Context, o openclaw.Options) (err error
 	const replace = "Pinza is set up already. Replace what differs, and keep the old files aside?"
 	if errors.Is(err, openclaw.ErrOccupied) && (o.DryRun || confirm(ctx, replace)) {
 		o.Force = true
-		if report, err = run(); o.DryRun {
+		report, err = run()
+		if o.DryRun {
 			report.Notef(openclaw.Warning, "", "Pinza is set up already, so this is what --force would do.")
 		}
 	}

@@ -39,7 +39,8 @@ type Config struct {
 func (c Config) Validate() error {
 	if len(c.Members) > MaxMembers {
 		return fmt.Errorf("it may have %d members", MaxMembers)
-	} else if c.Quorum > len(c.Members) && c.Members != nil {
+	}
+	if c.Quorum > len(c.Members) && c.Members != nil {
 		return fmt.Errorf("a quorum of %d needs more than %d members", c.Quorum, len(c.Members))
 	}
 	return nil
@@ -204,7 +205,8 @@ func (h *Hall) open(ctx context.Context, s Sitting, req Request) (*Record, error
 	if req.ID != "" {
 		return h.Get(ctx, req.ID)
 	}
-	req.Question, req.Mode = strings.TrimSpace(req.Question), cmp.Or(strings.ToLower(req.Mode), Deliberate)
+	req.Question = strings.TrimSpace(req.Question)
+	req.Mode = cmp.Or(strings.ToLower(req.Mode), Deliberate)
 	switch {
 	case len(s.Members) < 2:
 		return nil, ErrNoMembers

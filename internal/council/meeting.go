@@ -52,7 +52,8 @@ func (m *meeting) hold(ctx context.Context) error {
 		if err := m.quorate(ctx, phase{clarifying, func(s *Seat) *string { return &s.Doubts }, m.doubtsPrompt, false}); err != nil {
 			return err
 		}
-		if m.Questions, m.Assumptions = mergeDoubts(m.Seats); m.Questions != nil && !m.NoQuestions {
+		m.Questions, m.Assumptions = mergeDoubts(m.Seats)
+		if m.Questions != nil && !m.NoQuestions {
 			m.Status = Waiting
 			return nil
 		}
@@ -170,7 +171,8 @@ func (m *meeting) sumUp(ctx context.Context) (err error) {
 		if m.Synthesis, err = m.ask(ctx, chair, false, m.synthesisPrompt); err == nil {
 			m.Status, m.Record.Chair = Done, chair
 			return nil
-		} else if ctx.Err() != nil {
+		}
+		if ctx.Err() != nil {
 			break
 		}
 		m.Absent = append(m.Absent, chair)

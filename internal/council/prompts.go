@@ -48,7 +48,8 @@ func (m *meeting) matter() string {
 	matter := "Question: " + m.Question
 	if m.Context != "" {
 		return matter + "\n\nThe user was asked:\n" + list(m.Asked) + "\nThey replied: " + m.Context
-	} else if m.Assumptions != nil {
+	}
+	if m.Assumptions != nil {
 		return matter + "\n\nThe user cannot be asked more. Go by these assumptions, and state any other that you make:\n" + list(m.Assumptions)
 	}
 	return matter

@@ -75,7 +75,8 @@ func (m *meeting) onlyOpened(said string) string {
 		}
 		if slices.ContainsFunc(m.Sources, samePage(address)) {
 			return cited
-		} else if strings.Contains(label, "://") {
+		}
+		if strings.Contains(label, "://") {
 			label = ""
 		}
 		return strings.TrimSpace(strings.TrimPrefix(label, "[") + " " + unverified.In(m.Language) + cited[len(strings.TrimRight(cited, ".,;:")):])

@@ -59,7 +59,8 @@ func (h *Hall) Cancel(ctx context.Context, id string) error {
 	r, err := h.Get(ctx, id)
 	if err != nil {
 		return err
-	} else if r.Status != Waiting {
+	}
+	if r.Status != Waiting {
 		return fmt.Errorf("council %s is not waiting: it is %s", id, r.Status)
 	}
 	r.Status = Cancelled

@@ -95,7 +95,8 @@ func (c *Crew) start(r Run, maxChildren int, taker chan Run) error {
 	defer c.mu.Unlock()
 	if c.closed {
 		return chat.ErrShutdown
-	} else if len(c.childrenOf(r.Parent)) >= maxChildren {
+	}
+	if len(c.childrenOf(r.Parent)) >= maxChildren {
 		return errTooMany
 	}
 	err := c.DB.Write(func(tx *store.Tx) error {

@@ -32,7 +32,8 @@ func (t *turn) dress(ctx context.Context, reply chat.Reply) chat.Reply {
 	sentTexts, sentFiles := t.voice.said()
 	reply.Text = withoutRepeats(d.text, sentTexts)
 	if len(d.media) > maxFiles {
-		d.media, reply.Notices = d.media[:maxFiles], append(reply.Notices, tooManyFiles.In(t.Language, maxFiles))
+		d.media = d.media[:maxFiles]
+		reply.Notices = append(reply.Notices, tooManyFiles.In(t.Language, maxFiles))
 	}
 	for _, source := range d.media {
 		switch file, err := t.attach(ctx, source, reply.Verbatim); {

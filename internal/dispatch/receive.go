@@ -65,7 +65,10 @@ func (d *Dispatcher) screen(setup *Setup, account chat.Address, in channel.Incom
 	bare := m
 	m.Text, m.Post = in.Text, in.Post
 	m.Sender.Owner, m.Mentioned, m.Quoted = v.Owner, v.Mentioned, v.Quoted
-	m.Agent, m.Session, m.Skills, m.Instructions = v.Agent, v.Session, v.Skills, v.Instructions
+	m.Agent = v.Agent
+	m.Session = v.Session
+	m.Skills = v.Skills
+	m.Instructions = v.Instructions
 	if err := admit(setup, &m); err != nil {
 		return bare, end(chat.Refused, err.Error()), nil //nolint:nilerr // the fault is this message's, not the batch's
 	}

@@ -36,7 +36,8 @@ func (t *turn) byRule(ctx context.Context) (reply chat.Reply, done bool, err err
 		t.log.Warn("the auto-responder failed, so the agent answers", "error", err)
 		return chat.Reply{}, false, nil
 	case err == nil && reply.Text == "" && t.Message.Overheard:
-		reply.Outcome, reply.Reason = chat.Ignored, strings.TrimSuffix(notMentioned+"; "+reply.Reason, "; ")
+		reply.Outcome = chat.Ignored
+		reply.Reason = strings.TrimSuffix(notMentioned+"; "+reply.Reason, "; ")
 	}
 	return reply, err != nil || reply.Text != "" || reply.Outcome != "", err
 }

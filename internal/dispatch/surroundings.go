@@ -78,7 +78,8 @@ func (t *turn) overhear(ctx context.Context) error {
 		if item.Reply != nil && item.Reply.Text != "" {
 			line += "\nYou, by rule: " + text.Line(item.Reply.Text, maxOverheardChars)
 		}
-		if room -= text.Tokens(line); room < 0 {
+		room -= text.Tokens(line)
+		if room < 0 {
 			break
 		}
 		lines = append(lines, line)

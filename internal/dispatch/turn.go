@@ -156,7 +156,8 @@ func (t *turn) conclude(reply chat.Reply, err error) chat.Reply {
 	default:
 		reply.Text = broke.In(t.Language, err)
 	}
-	reply.Outcome, reply.Reason = cmp.Or(reply.Outcome, chat.Failed), cmp.Or(reply.Reason, err.Error())
+	reply.Outcome = cmp.Or(reply.Outcome, chat.Failed)
+	reply.Reason = cmp.Or(reply.Reason, err.Error())
 	if t.Message.Overheard {
 		reply.Text = "" // nobody asked
 	} else if reply.Outcome == chat.Failed && t.Message.From.Remote() && !t.Message.Sender.Owner {

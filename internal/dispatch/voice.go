@@ -110,7 +110,9 @@ func (v *voice) address(d Destination) (chat.Address, error) {
 	own := v.Address()
 	d.Agent = t.Message.Agent
 	if own.Remote() && (d.Channel == "" || d.Channel == own.Channel) {
-		d.Channel, d.Account, d.Target = own.Channel, cmp.Or(d.Account, own.Account), cmp.Or(d.Target, own.Chat)
+		d.Channel = own.Channel
+		d.Account = cmp.Or(d.Account, own.Account)
+		d.Target = cmp.Or(d.Target, own.Chat)
 	}
 	to, err := t.Route(d)
 	if err == nil && to.Thread == "" && sameChat(to, own) {

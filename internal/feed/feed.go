@@ -56,7 +56,8 @@ func Parse(data []byte, base *url.URL, contentType string) (feed Feed, err error
 		start, err := p.next()
 		if err == nil && localName(start.Name) == p.entry {
 			var item Item
-			if item, err = p.item(start); item.Title != "" {
+			item, err = p.item(start)
+			if item.Title != "" {
 				feed.Items = append(feed.Items, item)
 			}
 		}
@@ -162,7 +163,8 @@ func (p *parser) content(start xml.StartElement) (string, error) {
 		case xml.EndElement:
 			if strings.EqualFold(t.Name.Local, start.Name.Local) {
 				return strings.TrimSpace(b.String()), nil
-			} else if localName(t.Name) == p.entry {
+			}
+			if localName(t.Name) == p.entry {
 				return b.String(), errUnclosed
 			}
 			b.WriteString("</" + t.Name.Local + ">")

@@ -53,7 +53,8 @@ func decode(data []byte, contentType string) string {
 	return strings.Map(func(r rune) rune {
 		if r < ' ' && r != '\n' && r != '\t' && r != '\r' || r == 0xfffe || r == 0xffff {
 			return -1 // XML forbids these
-		} else if 0x80 <= r && r <= 0x9f {
+		}
+		if 0x80 <= r && r <= 0x9f {
 			return charmap.Windows1252.DecodeByte(byte(r)) // quotes that were once taken for Latin-1
 		}
 		return r

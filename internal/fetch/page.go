@@ -63,7 +63,8 @@ func Get(ctx context.Context, client *http.Client, address string, header http.H
 	resp, err := client.Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		return nil, wrapped.Err // the caller knows the address, and it may hold a key
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()

@@ -14,7 +14,8 @@ import (
 // Dial opens a connection to host:port under the rules that a client of
 // NewClient follows, the environment's proxy included.
 func Dial(ctx context.Context, client *http.Client, address string) (net.Conn, error) {
-	t, req := client.Transport.(transport), &http.Request{URL: &url.URL{Scheme: "https", Host: address}}
+	t := client.Transport.(transport)
+	req := &http.Request{URL: &url.URL{Scheme: "https", Host: address}}
 	proxy, _ := t.open.Proxy(req)
 	switch named := t.policy.names(req.URL); {
 	case proxy == nil && named:

@@ -66,7 +66,8 @@ func (g *Gateway) codingTool(s *settings, as agentSettings) *tool.Tool {
 			name, err := s.ACP.Pick(a.Agent)
 			if err != nil {
 				return tool.Errorf("%v.", err)
-			} else if as.Tools.Exec.Mode == "deny" {
+			}
+			if as.Tools.Exec.Mode == "deny" {
 				return tool.Errorf("it is not allowed: tools.exec.mode is deny.")
 			}
 			dir := disk.Abs(scope.Workspace, cmp.Or(a.Cwd, s.ACP.Agents[name].Dir))

@@ -107,7 +107,8 @@ func (b byRule) Joined(a *agent.Agent, m chat.Message) {
 	}
 	_, _ = a.Files.Files() // creates the workspace; the hook's failure says so if it cannot
 	env := b.settings.doc.Env.ForCommands()
-	env["PATH"], env["PINZA_STATE_DIR"] = env["PATH"]+string(filepath.ListSeparator)+b.scriptBin(), string(b.state)
+	env["PATH"] = env["PATH"] + string(filepath.ListSeparator) + b.scriptBin()
+	env["PINZA_STATE_DIR"] = string(b.state)
 	for name, value := range env {
 		hook.Env = append(hook.Env, name+"="+value)
 	}

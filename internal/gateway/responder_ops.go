@@ -182,7 +182,8 @@ func (g *Gateway) answerGiven(ctx context.Context, in given, report RulesReport)
 	report.Decision = d
 	if err != nil {
 		return report, err
-	} else if !d.Respond {
+	}
+	if !d.Respond {
 		return report, g.db.Write(save)
 	}
 	delivery, err := g.courier.Deliver(ctx, mailbox.Letter{To: in.From, Text: reply.Text, Plain: true}, save)

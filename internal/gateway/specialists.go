@@ -98,7 +98,8 @@ func execWithin(own, caller shell.Config) shell.Config {
 	case ours < 0:
 		own.SafeBins, own.Allowlist = caller.SafeBins, caller.Allowlist
 	default:
-		own.SafeBins, own.Allowlist = inBoth(own.SafeBins, caller.SafeBins), inBoth(own.Allowlist, caller.Allowlist)
+		own.SafeBins = inBoth(own.SafeBins, caller.SafeBins)
+		own.Allowlist = inBoth(own.Allowlist, caller.Allowlist)
 	}
 	if theirs > ours {
 		own.Mode = caller.Mode

@@ -42,7 +42,8 @@ func readFrom(path string, offset int64) (lines [][]byte, next int64, err error)
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, 0, err
 	}
 	defer f.Close()

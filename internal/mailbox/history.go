@@ -172,7 +172,8 @@ func (e *Event) delivered(trouble string) {
 	case Failed:
 		e.Outcome, e.Reason = Failed, "failed to deliver: "+trouble
 	case Pending:
-		e.Outcome, e.Reason = Pending, "not delivered yet: "+cmp.Or(trouble, "it waits in the outbox")
+		e.Outcome = Pending
+		e.Reason = "not delivered yet: " + cmp.Or(trouble, "it waits in the outbox")
 	}
 }
 

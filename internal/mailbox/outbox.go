@@ -88,7 +88,11 @@ func (o Outbox) Unsent(ctx context.Context) ([]Letter, error) {
 	return store.All(ctx, o.DB, func(row store.Row, l *Letter) error {
 		var e extras
 		err := row.Scan(&l.ID, &l.To.Channel, &l.To.Account, &l.To.Chat, &l.To.Thread, &l.Text, store.JSON{V: &e}, store.Millis{T: &l.Time}, &l.Sent)
-		l.Plain, l.Files, l.ReplyTo, l.Draft, l.Buttons = e.Plain, e.Files, e.ReplyTo, e.Draft, e.Buttons
+		l.Plain = e.Plain
+		l.Files = e.Files
+		l.ReplyTo = e.ReplyTo
+		l.Draft = e.Draft
+		l.Buttons = e.Buttons
 		return err
 	}, `SELECT id, channel, account, chat, thread, text, extras, created_at, parts_sent FROM outbox INDEXED BY outbox_pending
 		WHERE state = 'pending' AND channel NOT IN (?, ?) ORDER BY id`, chat.Terminal, chat.HTTP)

@@ -65,7 +65,8 @@ func (b *Budget) reserve(ctx context.Context, h *hold, q quote, r Record) error 
 		settled, err := b.admit(ctx, h, q)
 		if err != nil {
 			return err
-		} else if settled == nil {
+		}
+		if settled == nil {
 			break
 		}
 		select {

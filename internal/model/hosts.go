@@ -216,7 +216,9 @@ func (f *fleet) probe(ctx context.Context, h *host, status *HostStatus) {
 	start := time.Now()
 	ids, err := h.models(ctx)
 	f.release(h, err)
-	status.Models, status.LatencyMs, status.OK = ids, time.Since(start).Milliseconds(), err == nil
+	status.Models = ids
+	status.LatencyMs = time.Since(start).Milliseconds()
+	status.OK = err == nil
 	switch e, ok := errors.AsType[*Error](err); {
 	case ok && e.Kind == NotFound:
 		status.OK = true // it answers, and has no list

@@ -143,7 +143,8 @@ func (p *Pool) lookUp(name string) (s *server, id string, err error) {
 	provider, id, _ := strings.Cut(ref, "/")
 	if s = p.servers[provider]; s == nil {
 		return nil, "", &Error{Kind: Unusable, Model: ref, Detail: "models.providers has no " + provider}
-	} else if s.provider == nil {
+	}
+	if s.provider == nil {
 		return nil, "", &Error{Kind: Unusable, Model: ref, Detail: s.unusable}
 	}
 	return s, id, nil
@@ -185,7 +186,8 @@ func (p *Pool) First(ctx context.Context, choice Choice) (Info, error) {
 		info, err := p.Info(ctx, name)
 		if err == nil {
 			return info, nil
-		} else if i == 0 {
+		}
+		if i == 0 {
 			failure = err
 		}
 	}

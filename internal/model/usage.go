@@ -38,7 +38,8 @@ func (r Record) insert(tx *store.Tx) error {
 	var cost, saved *float64 // nil where the price is unknown, which is not the same as free
 	u := r.Usage
 	if price := r.Model.Price; price != nil {
-		cost, saved = new(price.of(u)), new(price.of(chat.Usage{Input: u.Input, Output: u.Output})-price.of(u))
+		cost = new(price.of(u))
+		saved = new(price.of(chat.Usage{Input: u.Input, Output: u.Output}) - price.of(u))
 	}
 	return tx.Exec(`INSERT INTO usage (time, agent, session, purpose, skill, job, purse, model, input, output, cached, cache_write, estimated,
 		cost_usd, saved_usd, charged_usd, duration_ms, error) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,

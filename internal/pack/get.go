@@ -45,7 +45,8 @@ func Get(ctx context.Context, client *http.Client, address string, header http.H
 	resp, err := client.Do(req)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		return r, wrapped.Err // the address may hold a key
-	} else if err != nil {
+	}
+	if err != nil {
 		return r, err
 	}
 	defer resp.Body.Close()

@@ -98,7 +98,10 @@ func (q *HookQueue) run(h Hook, e Event) {
 	input, _ := json.Marshal(e) // it holds only text and numbers
 	var stderr head
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", h.Command)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = h.Dir, h.Env, bytes.NewReader(append(input, '\n')), &stderr
+	cmd.Dir = h.Dir
+	cmd.Env = h.Env
+	cmd.Stdin = bytes.NewReader(append(input, '\n'))
+	cmd.Stderr = &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 200 * time.Millisecond // what it leaves running may hold the pipes

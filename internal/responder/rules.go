@@ -158,7 +158,8 @@ func warnOfRepeats(doc *config.Document, n *json5.Node) {
 func (r *Rules) addTopics(doc *config.Document, topics *json5.Node) error {
 	if topics == nil || topics.Kind == json5.Null {
 		return nil
-	} else if topics.Kind != json5.Object {
+	}
+	if topics.Kind != json5.Object {
 		return topics.Errorf("topics: expected an object, found %s", topics.Kind)
 	}
 	var errs []error
@@ -184,7 +185,9 @@ func (t *Topic) decode(doc *config.Document, n *json5.Node, key string) error {
 			doc.Warnf(value, `%s.%s is read as one phrase; write several as a list, ["like", "this"]`, key, name)
 		}
 	}
-	t.mustInclude, t.exclude, t.keywords = newWords(t.MustInclude), newWords(t.Exclude), newWords(t.Keywords)
+	t.mustInclude = newWords(t.MustInclude)
+	t.exclude = newWords(t.Exclude)
+	t.keywords = newWords(t.Keywords)
 	return err
 }
 
@@ -193,7 +196,9 @@ func (r *Rules) setSituation(name, situation string) (found bool) {
 		if !strings.EqualFold(t.name, strings.TrimSpace(name)) {
 			continue
 		}
-		t.situation, t.further, found = strings.TrimSpace(situation), newWords(text.Words(situation)), true
+		t.situation = strings.TrimSpace(situation)
+		t.further = newWords(text.Words(situation))
+		found = true
 	}
 	return found
 }

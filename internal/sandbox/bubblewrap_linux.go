@@ -52,7 +52,8 @@ func startBubblewrap(cmd *exec.Cmd, p Policy) (Cell, error) {
 		case err != nil, !slices.ContainsFunc(mounts, func(m mount) bool { return disk.Within(m.at, path) }),
 			slices.ContainsFunc(mounts, func(m mount) bool { return m.at == path }):
 		case info.IsDir():
-			mounts, last = append(mounts, mount{path, []string{"--tmpfs", path}}), append(last, "--remount-ro", path)
+			mounts = append(mounts, mount{path, []string{"--tmpfs", path}})
+			last = append(last, "--remount-ro", path)
 		default:
 			mounts = append(mounts, mount{path, []string{"--ro-bind", os.DevNull, path}})
 		}

@@ -79,7 +79,8 @@ func (t *thread) do(task func()) {
 // dropPrivileges leaves root one capability, to use files that another user
 // owns. Landlock still decides which.
 func dropPrivileges() error {
-	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	sets := [2]unix.CapUserData{}
 	if err := unix.Capget(&header, &sets[0]); err != nil {
 		return err
 	}

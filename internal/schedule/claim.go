@@ -74,7 +74,8 @@ func (s *Scheduler) claimDue(zone *time.Location) (runs []*run, err error) {
 		due, err := entries(tx, `WHERE next_at <= ? ORDER BY next_at LIMIT ?`, now.UnixMilli(), claimBatch)
 		for i := 0; i < len(due) && err == nil; i++ {
 			var r *run
-			if r, err = due[i].claim(tx, now, zone); r != nil {
+			r, err = due[i].claim(tx, now, zone)
+			if r != nil {
 				runs = append(runs, r)
 			}
 		}

@@ -111,7 +111,8 @@ func (f field) span(s string, stepped bool) (first, last int, err error) {
 	case !ranged:
 		return first, f.max, nil
 	}
-	if last, err = f.value(to); f.name == "weekday" && last == 0 && first > 0 {
+	last, err = f.value(to)
+	if f.name == "weekday" && last == 0 && first > 0 {
 		last = 7 // as in fri-sun
 	}
 	if err == nil && last < first {

@@ -84,7 +84,8 @@ func (r *run) step(i int, step Step) {
 	case Running:
 		w.Key = key()
 		r.host.Abandon(w)
-		if state.Restarts++; step.Once || state.Restarts > maxRestarts {
+		state.Restarts++
+		if step.Once || state.Restarts > maxRestarts {
 			r.conclude(i, state, w, Result{}, errCutOff)
 			return
 		}

@@ -73,7 +73,8 @@ func Transcript(ctx context.Context, db *store.DB, key string) ([]chat.Entry, er
 	found, err := store.Get(ctx, db, []any{&id}, `SELECT id FROM sessions WHERE key = ? ORDER BY id DESC LIMIT 1`, key)
 	if err != nil {
 		return nil, err
-	} else if !found {
+	}
+	if !found {
 		return nil, fmt.Errorf("there is no session %s; `pinza sessions` lists them", key)
 	}
 	entries := []chat.Entry{}

@@ -59,7 +59,8 @@ func (b *Box) refusal(t *Tool, caller chat.Caller) string {
 	}
 	if setting := b.policy.refusal(t); setting != "" {
 		return "it is denied by " + setting
-	} else if slices.ContainsFunc(b.limits, func(p Policy) bool { return p.refusal(t) != "" }) {
+	}
+	if slices.ContainsFunc(b.limits, func(p Policy) bool { return p.refusal(t) != "" }) {
 		return "the agent that gave this task may not use it"
 	}
 	return ""
@@ -106,7 +107,8 @@ func (t *Tool) spec() model.ToolSpec {
 func (b *Box) Offered(caller chat.Caller) []model.ToolSpec {
 	if caller.Tools != "" {
 		return b.offer(caller)
-	} else if caller.Owner {
+	}
+	if caller.Owner {
 		return b.offeredToOwner
 	}
 	return b.offeredToOthers

@@ -86,7 +86,8 @@ func (p Policy) Share(tools []*Tool) []*Tool {
 		if slices.ContainsFunc(p, func(r Rules) bool { return t.matches(r.Grant) }) {
 			t.Public = true
 		} else if full, narrow := t.Run, t.Guest; narrow != nil {
-			t.Public, t.Run = true, func(ctx context.Context, scope *Scope, args json.RawMessage) Result {
+			t.Public = true
+			t.Run = func(ctx context.Context, scope *Scope, args json.RawMessage) Result {
 				if scope.Caller.Owner {
 					return full(ctx, scope, args)
 				}

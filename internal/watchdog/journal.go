@@ -82,7 +82,8 @@ func (j *journal) read(path string) error {
 	data, err := disk.Read(path, 64<<20)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	var stored journal
@@ -142,7 +143,8 @@ func overwrite(path string, data []byte) error {
 	info, err := f.Stat()
 	if err != nil {
 		return err
-	} else if info.Size() < int64(len(data)) {
+	}
+	if info.Size() < int64(len(data)) {
 		return syscall.ENOSPC
 	}
 	_, err = f.Write(append(slices.Clip(data), bytes.Repeat([]byte(" "), int(info.Size())-len(data))...))

@@ -131,7 +131,8 @@ func (r *run) write(l Letter) channel.Incoming {
 
 func (r *run) try(to channel.Incoming, out channel.Outgoing) (string, error) {
 	r.sends++
-	out.To, out.Key = chat.Address{Chat: to.Chat, Thread: to.Thread}, strings.Repeat("k", r.sends)
+	out.To = chat.Address{Chat: to.Chat, Thread: to.Thread}
+	out.Key = strings.Repeat("k", r.sends)
 	return r.channel.Send(r.Context(), out)
 }
 

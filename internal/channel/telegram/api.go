@@ -88,7 +88,8 @@ func (b *Bot) post(ctx context.Context, method, contentType string, body io.Read
 }
 
 func classify(e *apiError, resp *http.Response) error {
-	e.Code, e.Description = cmp.Or(e.Code, resp.StatusCode), cmp.Or(e.Description, "not an answer of the Bot API")
+	e.Code = cmp.Or(e.Code, resp.StatusCode)
+	e.Description = cmp.Or(e.Description, "not an answer of the Bot API")
 	header, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
 	return &channel.Error{
 		Err: e, RetryAfter: time.Duration(min(cmp.Or(e.Parameters.RetryAfter, header), 24*3600)) * time.Second,

@@ -62,7 +62,8 @@ func (b *Bot) Download(ctx context.Context, remote chat.RemoteFile, limit int64)
 	err := b.call(ctx, "getFile", map[string]string{"file_id": remote.Ref}, &f)
 	if f.Size > limit || refusal(err).says("too big") {
 		return nil, channel.ErrTooBig
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, fileTimeout)

@@ -36,7 +36,8 @@ func (d directory) envelope(ctx context.Context, info types.MessageInfo) *channe
 		in.Chat = number(info.Chat)
 	case d.isSelf(info.Chat) && info.IsFromMe:
 	case info.IsFromMe:
-		in.Chat, in.Skip = number(d.person(ctx, info.Chat, info.RecipientAlt)), "the account's owner wrote it to someone else"
+		in.Chat = number(d.person(ctx, info.Chat, info.RecipientAlt))
+		in.Skip = "the account's owner wrote it to someone else"
 	}
 	return in
 }
@@ -78,7 +79,8 @@ func (d directory) unreadable(ctx context.Context, e *events.UndecryptableMessag
 	if in == nil || e.DecryptFailMode == events.DecryptFailHide {
 		return nil
 	}
-	in.Key, in.Skip = e.Info.ID+"/unreadable", cmp.Or(in.Skip, "it could not be decrypted, and WhatsApp was asked to send it again")
+	in.Key = e.Info.ID + "/unreadable"
+	in.Skip = cmp.Or(in.Skip, "it could not be decrypted, and WhatsApp was asked to send it again")
 	return in
 }
 

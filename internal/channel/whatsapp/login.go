@@ -146,7 +146,8 @@ func (a *Account) firstConnection(ctx context.Context) (string, error) {
 	}
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	limit, lull := time.AfterFunc(syncLimit, func() { end(errSynced) }), time.AfterFunc(syncLimit, func() { end(errSynced) })
+	limit := time.AfterFunc(syncLimit, func() { end(errSynced) })
+	lull := time.AfterFunc(syncLimit, func() { end(errSynced) })
 	defer limit.Stop()
 	defer lull.Stop()
 	s.client.AddEventHandlerWithSuccessStatus(func(event any) bool {

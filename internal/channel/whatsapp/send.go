@@ -84,7 +84,8 @@ func (s *session) compose(ctx context.Context, to types.JID, out channel.Outgoin
 		})
 	}
 	if author, err := parseChat(out.ReplyTo.Sender); err == nil && out.ReplyTo.ID != "" {
-		info.StanzaID, info.Participant = &out.ReplyTo.ID, new(s.people.lidOf(ctx, author).String())
+		info.StanzaID = &out.ReplyTo.ID
+		info.Participant = new(s.people.lidOf(ctx, author).String())
 		info.QuotedMessage = &waE2E.Message{Conversation: &out.ReplyTo.Text}
 	}
 	switch {

@@ -26,7 +26,8 @@ func newHTTPClient(root config.URL) *http.Client {
 	t := transport{Transport: http.DefaultTransport.(*http.Transport).Clone()}
 	t.ResponseHeaderTimeout = time.Minute
 	if root != "" {
-		if t.root, _ = url.Parse(string(root)); t.root == nil {
+		t.root, _ = url.Parse(string(root))
+		if t.root == nil {
 			t.root = new(url.URL) // an unset variable must fail, and not mean WhatsApp itself
 		}
 	}

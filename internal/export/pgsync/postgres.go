@@ -34,7 +34,8 @@ func connect(ctx context.Context, c Config) (*postgres, error) {
 		return nil, errors.New(`postgres.url is not like "postgres://user:password@host/database"; percent-encode any @, / or # in the password`)
 	}
 	settings.ConnectTimeout = cmp.Or(settings.ConnectTimeout, 10*time.Second)
-	settings.RuntimeParams["application_name"], settings.RuntimeParams["client_encoding"] = "pinza", "UTF8"
+	settings.RuntimeParams["application_name"] = "pinza"
+	settings.RuntimeParams["client_encoding"] = "UTF8"
 	conn, err := pgconn.ConnectConfig(ctx, settings)
 	if err != nil {
 		why := err.Error()

@@ -18,7 +18,8 @@ type Provider struct{ endpoint model.Endpoint }
 
 // New returns the provider at an endpoint.
 func New(endpoint model.Endpoint) model.Provider {
-	endpoint.KeyHeader, endpoint.Header = "X-Api-Key", http.Header{"Anthropic-Version": {"2023-06-01"}}
+	endpoint.KeyHeader = "X-Api-Key"
+	endpoint.Header = http.Header{"Anthropic-Version": {"2023-06-01"}}
 	return &Provider{endpoint}
 }
 

@@ -60,7 +60,9 @@ type function struct {
 
 func newRequest(req model.Request, thinking bool) (r request) {
 	info := req.Model
-	r.Config.MaxTokens, r.Config.Temperature, r.Config.TopP = info.MaxTokens, info.Params.Temperature, info.Params.TopP
+	r.Config.MaxTokens = info.MaxTokens
+	r.Config.Temperature = info.Params.Temperature
+	r.Config.TopP = info.Params.TopP
 	if thinking && req.Think != "" && !info.NoThinking {
 		budget := req.Think.Tokens()
 		if info.MaxTokens > 0 { // which thinking counts against

@@ -58,7 +58,8 @@ func (r *Request) readAnthropic() error {
 	}
 	if err := json.Unmarshal(r.Body, &in); err != nil {
 		return err
-	} else if in.MaxTokens <= in.Thinking.Budget || r.Header.Get("Anthropic-Version") == "" || strings.Count(string(r.Body), `"cache_control"`) > 4 {
+	}
+	if in.MaxTokens <= in.Thinking.Budget || r.Header.Get("Anthropic-Version") == "" || strings.Count(string(r.Body), `"cache_control"`) > 4 {
 		return errors.New("it needs max_tokens above the thinking budget, a version, and four cache breakpoints at most")
 	}
 	r.Model, r.MaxTokens = in.Model, in.MaxTokens

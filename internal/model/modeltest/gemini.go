@@ -41,7 +41,8 @@ func (r *Request) readGemini() error {
 	if err := json.Unmarshal(r.Body, &in); err != nil {
 		return err
 	}
-	r.Model, r.MaxTokens = strings.TrimSuffix(path.Base(r.Path), ":streamGenerateContent"), in.GenerationConfig.MaxOutputTokens
+	r.Model = strings.TrimSuffix(path.Base(r.Path), ":streamGenerateContent")
+	r.MaxTokens = in.GenerationConfig.MaxOutputTokens
 	for _, tools := range in.Tools {
 		for _, f := range tools.FunctionDeclarations {
 			r.offer(f.Name)

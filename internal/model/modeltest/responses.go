@@ -24,7 +24,8 @@ func (r *Request) readResponses() error {
 	}
 	if err := json.Unmarshal(r.Body, &in); err != nil {
 		return err
-	} else if in.Store == nil || *in.Store {
+	}
+	if in.Store == nil || *in.Store {
 		return errors.New("it lets the server store the conversation")
 	}
 	r.Model, r.MaxTokens = in.Model, in.MaxTokens

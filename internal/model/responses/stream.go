@@ -90,7 +90,8 @@ func (a *assembler) add(data []byte) (end bool, err error) {
 	var e event
 	if string(data) == "[DONE]" {
 		return true, nil
-	} else if err := json.Unmarshal(data, &e); err != nil {
+	}
+	if err := json.Unmarshal(data, &e); err != nil {
 		return false, fmt.Errorf("read the stream: %w", err)
 	}
 	switch e.Type {

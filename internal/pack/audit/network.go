@@ -22,7 +22,8 @@ func (in *inspection) listening() (sockets []socket, _ error) {
 		data, err := os.ReadFile(in.path(table)) // it gives its size as 0
 		if errors.Is(err, fs.ErrNotExist) && table == "/proc/net/tcp" {
 			return in.netstat()
-		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		for line := range strings.Lines(string(data)) {

@@ -121,7 +121,8 @@ func (a Analyst) fetchResults(ctx context.Context, from source, due []tournament
 			continue
 		}
 		failure = cmp.Or(failure, err)
-		if inARow++; inARow == maxFailures {
+		inARow++
+		if inARow == maxFailures {
 			break
 		}
 	}

@@ -50,7 +50,8 @@ func (j *job) readOverrides() (f overridesFile, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return f, err
 	}
-	if f.source, f.encoding = text.Decode(data); strings.TrimSpace(f.source) == "" {
+	f.source, f.encoding = text.Decode(data)
+	if strings.TrimSpace(f.source) == "" {
 		f.source = "{\n}\n"
 	}
 	root, err := json5.Parse(filepath.Base(j.Overrides), f.source)

@@ -56,7 +56,8 @@ func (j *job) pokedata(ctx context.Context) (listings []listing, err error) {
 			Place: pointOf(r.Latitude, r.Longitude), Cancelled: isCancelled(r.Status)}
 		// A tournament, whose link ends in its number, is on the shop's clock. The rest are in UTC.
 		zone, link := time.UTC, strings.TrimSuffix(r.Link, "/")
-		if l.Number = link[strings.LastIndex(link, "/")+1:]; l.Number != "" {
+		l.Number = link[strings.LastIndex(link, "/")+1:]
+		if l.Number != "" {
 			zone = j.zone
 		}
 		if l.Start, err = time.ParseInLocation(time.DateTime, r.When, zone); err != nil {

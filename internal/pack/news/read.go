@@ -107,7 +107,8 @@ func (r reader) feed(ctx context.Context, address string, known validators, foll
 	resp, err := pack.Get(ctx, r.client, address, header)
 	if pack.Status(err) == http.StatusNotModified && known.Address == address {
 		return reading{unchanged: true, validators: known}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
 		return reading{wait: time.Duration(min(seconds, 6*3600)) * time.Second}, err
 	}

@@ -91,7 +91,8 @@ func (d Dex) named(ctx context.Context, call *pack.Call) (species, error) {
 	s, err := d.species(ctx, number)
 	if number > bundledSpecies && pack.Status(err) == http.StatusNotFound {
 		return s, unknown.Err(pack.Plain(asked))
-	} else if err != nil {
+	}
+	if err != nil {
 		return s, unavailable.Err(pack.FaultOf(err).In(call.Language))
 	}
 	return s, nil

@@ -62,7 +62,8 @@ func (s Scout) ask(ctx context.Context, order string, leads []Lead, tools ...str
 func numbered(leads []Lead, room int) (list string, shown []Lead) {
 	for i, l := range leads {
 		item := fmt.Sprintf("%d: %s. %s %s\n", i+1, text.Line(l.Title, 150), text.Line(l.Summary, 250), text.Line(feed.Untracked(l.URL), 300))
-		if room -= text.Tokens(item); room < 0 && i > 0 {
+		room -= text.Tokens(item)
+		if room < 0 && i > 0 {
 			return list, leads[:i]
 		}
 		list += item

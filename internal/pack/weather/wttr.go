@@ -53,7 +53,8 @@ func (s Station) wttr(ctx context.Context, place string) (Report, error) {
 	for _, w := range a.Weather {
 		day, humidity := Day{Date: w.Date, Min: number(w.MinTempC), Max: number(w.MaxTempC)}, 0.0
 		for _, hour := range w.Hourly {
-			day.Rain, day.Wind = larger(day.Rain, number(hour.ChanceOfRain)), larger(day.Wind, number(hour.WindspeedKmph))
+			day.Rain = larger(day.Rain, number(hour.ChanceOfRain))
+			day.Wind = larger(day.Wind, number(hour.WindspeedKmph))
 			if h := number(hour.Humidity); h != nil {
 				humidity += *h / float64(len(w.Hourly))
 				day.Humidity = new(math.Round(humidity))

@@ -91,7 +91,8 @@ func (in *Installer) Changed() (map[string][]string, error) {
 	changed := map[string][]string{}
 	for _, e := range all {
 		s, failure := in.inspect(e)
-		if err = errors.Join(err, failure); s.edits != nil {
+		err = errors.Join(err, failure)
+		if s.edits != nil {
 			changed[e.key] = s.edits
 		}
 	}

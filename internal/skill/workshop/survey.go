@@ -54,7 +54,8 @@ func look(base, top string) (*survey, error) {
 	defer root.Close()
 	s := &survey{root: root, top: top, files: filetree.Tree{}, stamps: map[string]stamp{}}
 	first, _, _ := strings.Cut(top, "/")
-	if err = s.visit(first, false); s.young {
+	err = s.visit(first, false)
+	if s.young {
 		s.stamps = nil
 	}
 	return s, err

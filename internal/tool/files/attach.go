@@ -119,7 +119,8 @@ func Download(ctx context.Context, client *http.Client, address string) (name st
 	if resp.StatusCode != http.StatusOK {
 		return "", nil, &fetch.StatusError{Status: resp.StatusCode}
 	}
-	if data, err = io.ReadAll(io.LimitReader(resp.Body, MaxFileBytes+1)); len(data) > MaxFileBytes {
+	data, err = io.ReadAll(io.LimitReader(resp.Body, MaxFileBytes+1))
+	if len(data) > MaxFileBytes {
 		return "", nil, fmt.Errorf("%s is over the limit of %d MB", address, MaxFileBytes>>20)
 	}
 	return path.Base(resp.Request.URL.Path), data, err

@@ -86,7 +86,8 @@ func (f Files) reach(scope *tool.Scope, path string, write bool) (place, error) 
 
 func (f Files) folders(scope *tool.Scope, write bool) []string {
 	b, workspace := f.Bounds, disk.Real(scope.Workspace)
-	readable, writable := b.Open(b.Read, workspace, true), append(b.Open(b.Write, workspace, true), workspace, disk.Real(b.Temp))
+	readable := b.Open(b.Read, workspace, true)
+	writable := append(b.Open(b.Write, workspace, true), workspace, disk.Real(b.Temp))
 	if shared := b.SharedTemp(); shared != "" {
 		writable = append(writable, shared)
 	}

@@ -48,9 +48,11 @@ func (f Files) read(ctx context.Context, scope *tool.Scope, a readArgs) tool.Res
 	info, err := p.root.Stat(p.name)
 	if name, instructions, ok := scope.Skills.Instructions(a.Path); ok && (err != nil || info.IsDir()) {
 		return tool.Result{Text: instructions, Skill: name}
-	} else if errors.Is(err, fs.ErrNotExist) {
+	}
+	if errors.Is(err, fs.ErrNotExist) {
 		return tool.Errorf("%s does not exist.", p.path)
-	} else if err == nil && info.IsDir() {
+	}
+	if err == nil && info.IsDir() {
 		return f.list(ctx, scope, listArgs{a.Path})
 	}
 	data, err := p.read()

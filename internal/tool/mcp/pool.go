@@ -187,7 +187,8 @@ func (l *link) tools(ctx context.Context) ([]*sdk.Tool, error) {
 		for t, err := range session.Tools(ctx, nil) {
 			if err != nil {
 				return err
-			} else if listed = append(listed, t); len(listed) == maxTools {
+			}
+			if listed = append(listed, t); len(listed) == maxTools {
 				break
 			}
 		}

@@ -37,7 +37,8 @@ func (s Shell) denial(p *process) error {
 	}
 	if l.grant == nil && denied.IsZero() {
 		return nil
-	} else if l.grant == nil {
+	}
+	if l.grant == nil {
 		return blocked.Err(denied, s.setting(denied))
 	}
 	command := "pinza skills grant " + sandbox.Quote(l.grant.Skill)
@@ -59,7 +60,8 @@ func (s Shell) setting(denied sandbox.Permissions) string {
 	key, paths := "write", slices.Concat(s.Sandbox.Write, denied.Write)
 	if denied.Network {
 		return "pinza config set tools.exec.sandbox.network true"
-	} else if denied.Write == nil {
+	}
+	if denied.Write == nil {
 		key, paths = "read", slices.Concat(s.Sandbox.Read, denied.Read)
 	}
 	list, _ := json.Marshal(paths)

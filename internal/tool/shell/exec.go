@@ -99,7 +99,8 @@ func (s Shell) exec(ctx context.Context, scope *tool.Scope, a execArgs) tool.Res
 	dir := disk.Abs(scope.Workspace, a.Workdir)
 	if strings.TrimSpace(a.Command) == "" {
 		return tool.Errorf("the command is empty.")
-	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return tool.Errorf("workdir %s is not a folder; leave it out to use the workspace.", dir)
 	}
 	for name := range a.Env {
@@ -139,7 +140,8 @@ func (s Shell) run(ctx context.Context, scope *tool.Scope, a execArgs, l *launch
 	spoke, answers := sent(scope) > sentBefore, a.Reply && !p.failed && p.held == ""
 	if answers && spoke {
 		return tool.Result{Reply: true} // what else it printed is its log
-	} else if answers {
+	}
+	if answers {
 		return s.explain(p, reply(p))
 	}
 	result := s.explain(p, p.result(p.output.news()))

@@ -56,7 +56,8 @@ func (s Shell) scriptLaunch(scope *tool.Scope, a execArgs) (*launch, error) {
 	words, err := plainWords(a.Command)
 	if err != nil {
 		return nil, err
-	} else if len(a.Env) > 0 {
+	}
+	if len(a.Env) > 0 {
 		return nil, errors.New("env may not be set")
 	}
 	asked := disk.Abs(scope.Workspace, a.Workdir)

@@ -58,7 +58,8 @@ func (s Service) searxng(ctx context.Context, q query) ([]Hit, error) {
 	body, err := s.get(ctx, "", "/search", params, nil)
 	if status, ok := errors.AsType[*fetch.StatusError](err); ok && status.Status == http.StatusForbidden {
 		return nil, fmt.Errorf("%w; add json to search.formats in its settings.yml", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	var answer struct {

@@ -45,7 +45,8 @@ func Tool(models *model.Pool, agent, name string) *tool.Tool {
 				Tag:     model.Tag{Agent: agent, Session: scope.Session, Purpose: "x_search", Job: scope.Caller.Job}})
 			if e, ok := errors.AsType[lang.Error](err); ok {
 				return tool.Errorf("%s", e.Explain(lang.English))
-			} else if err != nil {
+			}
+			if err != nil {
 				return tool.Errorf("%v.", err)
 			}
 			return tool.Result{Text: tool.Outside(result.Text)}

@@ -112,10 +112,12 @@ func (s *Server) encode(m Message) Object {
 	switch id := fmt.Sprint("file", m.ID); {
 	case m.Photo != nil:
 		s.files[id] = m.Photo
-		o["caption"], o["photo"] = m.Text, []Object{{"file_id": "thumbnail"}, {"file_id": id, "file_size": len(m.Photo)}}
+		o["caption"] = m.Text
+		o["photo"] = []Object{{"file_id": "thumbnail"}, {"file_id": id, "file_size": len(m.Photo)}}
 	case m.Document.Name != "":
 		s.files[id] = m.Document.Data
-		o["caption"], o["document"] = m.Text, Object{"file_id": id, "file_name": m.Document.Name, "file_size": len(m.Document.Data)}
+		o["caption"] = m.Text
+		o["document"] = Object{"file_id": id, "file_name": m.Document.Name, "file_size": len(m.Document.Data)}
 	default:
 		o["text"] = m.Text
 	}

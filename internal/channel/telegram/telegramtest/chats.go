@@ -140,7 +140,8 @@ func readHTML(html string) (string, error) {
 		token, err := d.Token()
 		if errors.Is(err, io.EOF) {
 			return text.String(), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		switch token := token.(type) {

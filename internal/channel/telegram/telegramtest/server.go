@@ -185,7 +185,8 @@ func readCall(r *http.Request, bot, method string) (Call, error) {
 		part, err := form.NextPart()
 		if errors.Is(err, io.EOF) {
 			return call, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return call, err
 		}
 		data, err := io.ReadAll(part)

@@ -77,7 +77,9 @@ func (c *conn) handshake() (*waWa6.ClientPayload, error) {
 	if err := c.readProto(&hello); err != nil {
 		return nil, err
 	}
-	theirs, ephemeral, static := hello.GetClientHello().GetEphemeral(), keys.NewKeyPair(), keys.NewKeyPair()
+	theirs := hello.GetClientHello().GetEphemeral()
+	ephemeral := keys.NewKeyPair()
+	static := keys.NewKeyPair()
 	noise.Authenticate(theirs)
 	noise.Authenticate(ephemeral.Pub[:])
 	mix(ephemeral, theirs)

@@ -28,7 +28,8 @@ func (s *Server) Scan(code string) {
 
 // approve signs the new device's identity in the owner's name.
 func (s *Server) approve(secret []byte) {
-	owner, details := s.Owner.keys.IdentityKey, encode(&waAdv.ADVDeviceIdentity{KeyIndex: new(uint32(1))})
+	owner := s.Owner.keys.IdentityKey
+	details := encode(&waAdv.ADVDeviceIdentity{KeyIndex: new(uint32(1))})
 	signed := encode(&waAdv.ADVSignedDeviceIdentity{
 		Details: details, AccountSignatureKey: owner.Pub[:],
 		AccountSignature: sign(owner, slices.Concat(whatsmeow.AdvAccountSignaturePrefix, details, s.device.GetEIdent())),
@@ -75,7 +76,8 @@ func (s *Server) linkByCode(asked node) node {
 	if asked.Attrs["stage"] == "companion_hello" {
 		s.hello = asked
 	} else {
-		private, bundle := s.Owner.keys.IdentityKey.Priv[:], bytesOf(asked, "link_code_pairing_wrapped_key_bundle")
+		private := s.Owner.keys.IdentityKey.Priv[:]
+		bundle := bytesOf(asked, "link_code_pairing_wrapped_key_bundle")
 		ephemeral, _ := curve25519.X25519(private, bytesOf(s.hello, deviceKeyTag)[48:])
 		identity, _ := curve25519.X25519(private, s.device.GetEIdent())
 		key := hkdfutil.SHA256(ephemeral, bundle[:32], []byte("link_code_pairing_key_bundle_encryption_key"), 32)

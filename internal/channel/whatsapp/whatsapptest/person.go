@@ -103,7 +103,10 @@ func (p *Person) deliver(envelope attrs, m *waE2E.Message) string {
 	if err != nil {
 		return id
 	}
-	envelope["id"], envelope["t"], envelope["notify"], envelope["type"] = id, time.Now().Unix(), p.name, "text"
+	envelope["id"] = id
+	envelope["t"] = time.Now().Unix()
+	envelope["notify"] = p.name
+	envelope["type"] = "text"
 	s.pending = append(s.pending, node{Tag: "message", Attrs: envelope, Content: []node{*encrypted}})
 	s.current.send(s.pending[len(s.pending)-1])
 	return id
