@@ -281,6 +281,7 @@ func TestMemoryImportsFilesAsPeopleWriteThem(t *testing.T) {
 	for _, content := range []string{notes, strings.NewReplacer("# Car", "#\u00a0Car", "- oil", "-\toil").Replace(notes)} {
 		equal(t, imported("notes.md", content), "Car: last|Car: ```sh\n# no heading\nls\n```|Car: oil|Car: tyres")
 	}
+	has(t, h.fails(1, "memory", "list", "--fidelity", "half"), `the fidelity "half" is not one of full, summary, essence, hash`)
 	h.write("bad.jsonl", `{"text":"x","importance":"high"}`)
 	has(t, h.fails(1, "memory", "import", "bad.jsonl"), `line 1: the importance "high" is not a number from 0 to 1`)
 }

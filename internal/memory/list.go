@@ -55,7 +55,7 @@ func (s *Store) List(ctx context.Context, f Filter) (p Page, err error) {
 		return p, fmt.Errorf("a page has from 1 to %d memories, not %d", MaxResults, f.Limit)
 	}
 	db, err := s.read(ctx)
-	if err = errors.Join(err, f.Layer.Check(), s.syncNotes(ctx)); err != nil {
+	if err = errors.Join(err, f.Layer.Check(), f.Fidelity.Check(), s.syncNotes(ctx)); err != nil {
 		return p, err
 	}
 	p.Memories, err = items(ctx, db, `WHERE seq < coalesce(nullif(?, 0), 1 << 32) AND ? IN ('', layer) AND ? IN ('', scope) AND ? IN ('', fidelity)

@@ -40,7 +40,7 @@ var layers = []Layer{Fact, Passage, Episode, Procedure, Link}
 // Check refuses a name that is no layer. The empty one stands for any.
 func (l Layer) Check() error {
 	if l != "" && !slices.Contains(layers, l) {
-		return fmt.Errorf("the layer %q is not one of %v", l, layers)
+		return fmt.Errorf("the layer %q is not one of %s", l, listed(layers))
 	}
 	return nil
 }
@@ -59,6 +59,22 @@ const (
 var fidelities = []Fidelity{Full, Summary, Essence, Hash}
 
 func (f Fidelity) stage() int { return slices.Index(fidelities, f) }
+
+// Check refuses a name that is no fidelity. The empty one stands for any.
+func (f Fidelity) Check() error {
+	if f != "" && f.stage() < 0 {
+		return fmt.Errorf("the fidelity %q is not one of %s", f, listed(fidelities))
+	}
+	return nil
+}
+
+func listed[T ~string](names []T) string {
+	all := make([]string, len(names))
+	for i, name := range names {
+		all[i] = string(name)
+	}
+	return strings.Join(all, ", ")
+}
 
 // The starts of the sources that have rules of their own.
 const (
@@ -130,7 +146,7 @@ func (it *Item) complete(now time.Time) error {
 	case !(it.Importance >= 0 && it.Importance <= 1 && it.Confidence >= 0 && it.Confidence <= 1):
 		return errors.New("importance and confidence go from 0 to 1")
 	case it.Fidelity.stage() < 0:
-		return fmt.Errorf("the fidelity %q is not one of %v", it.Fidelity, fidelities)
+		return it.Fidelity.Check()
 	case min(it.Uses, it.Successes, it.Failures) < 0:
 		return errors.New("uses, successes and failures cannot be negative")
 	case it.Layer == Procedure && (it.Entity == "" || it.Value == ""):

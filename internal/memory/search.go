@@ -193,15 +193,15 @@ func fill(ctx context.Context, db *store.DB, q Query, ranked []Result) ([]Result
 	if err != nil {
 		return nil, err
 	}
-	results, listed := []Result{}, map[uint32]bool{}
+	results, shown := []Result{}, map[uint32]bool{}
 	for _, r := range ranked {
 		i, ok := slices.BinarySearchFunc(found, r.seq, func(it Item, seq uint32) int { return cmp.Compare(it.seq, seq) })
 		if !ok {
 			continue // forgotten just now
 		}
 		for _, r.Item = range []Item{latest(ctx, db, q.View, found[i]), found[i]} {
-			if !listed[r.seq] && cmp.Or(q.Layer, r.Layer) == r.Layer {
-				results, listed[r.seq] = append(results, r), true
+			if !shown[r.seq] && cmp.Or(q.Layer, r.Layer) == r.Layer {
+				results, shown[r.seq] = append(results, r), true
 			}
 		}
 	}
