@@ -18,6 +18,18 @@ func TestTheRequestForHiIsSmall(t *testing.T) {
 	}
 }
 
+func TestOnlyAGreetingIsToldToNeedNoTool(t *testing.T) {
+	h := newHome(t)
+	for greeting, language := range map[string]string{"Hi there! 👋": "English", "¡Hola, buenos días!": "Spanish", "你好": "Chinese"} {
+		h.say(greeting)
+		has(t, h.model.Latest().Last(), "reply now in a plain sentence in "+language)
+	}
+	for _, request := range []string{"yes", "hi, list my files", "hi 2"} {
+		h.say(request)
+		lacks(t, h.model.Latest().Last(), "reply now")
+	}
+}
+
 func TestEachRequestStartsWithTheLast(t *testing.T) {
 	for _, ref := range []string{"lab/mock", "ollama/mock"} {
 		t.Run(ref, func(t *testing.T) {

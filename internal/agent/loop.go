@@ -122,7 +122,7 @@ func (r *run) begin() {
 		s.Append(0, r.Message.History...)
 	}
 	e := r.userEntry(r.Message)
-	e.Text = r.Background + e.Text + r.Enclosures + r.scheduleHint()
+	e.Text = r.Background + e.Text + r.Enclosures + r.scheduleHint() + r.greetingHint()
 	if r.Skill != nil {
 		e.Text, e.Skill = e.Text+"\n\n"+r.instructions(), r.Skill.Name
 	}
