@@ -3,6 +3,7 @@ package whatsapptest
 import (
 	"encoding/binary"
 	"errors"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"time"
@@ -35,7 +36,8 @@ type Person struct {
 // AddPerson adds someone with that number, given as digits.
 func (s *Server) AddPerson(phone, name string) *Person {
 	p := &Person{Phone: types.NewJID(phone, types.DefaultUserServer), LID: types.NewJID("99"+phone, types.HiddenUserServer), name: name, server: s}
-	db, err := driver.Open("file:" + filepath.Join(s.t.TempDir(), "phone.db") + "?_pragma=foreign_keys(on)&_pragma=synchronous(off)&_pragma=busy_timeout(10000)")
+	file := url.URL{Scheme: "file", Path: filepath.Join(s.t.TempDir(), "phone.db")} // a test's name may put a # in it
+	db, err := driver.Open(file.String() + "?_pragma=foreign_keys(on)&_pragma=synchronous(off)&_pragma=busy_timeout(10000)")
 	check(s.t, err)
 	container := sqlstore.NewWithDB(db, "sqlite3", nil)
 	s.t.Cleanup(func() { s.locked(func() { _ = container.Close() }) })
