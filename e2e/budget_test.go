@@ -12,6 +12,9 @@ import (
 // pricedModel costs a cent for each thousand tokens out, and a tenth of that in.
 const pricedModel = `models: {providers: {lab: {models: [{id: "mock", maxTokens: 1000, cost: {input: 1, output: 10, cacheRead: 0.1}}]}}}`
 
+// atMidday keeps the day, by which spending is counted, from ending in mid-test.
+var atMidday = fmt.Sprintf(`agents: {defaults: {userTimezone: %q}}`, middayZone())
+
 // billAll has the model use as much as each request allows.
 func (h *home) billAll() {
 	h.model.Script(func(r modeltest.Request) modeltest.Reply {
@@ -20,7 +23,7 @@ func (h *home) billAll() {
 }
 
 func TestEveryCallerStopsAtTheDailyCap(t *testing.T) {
-	h := newChatHome(t, "", pricedModel, `budget: {dailyUsd: 0.2}, council: {members: ["lab/mock", "lab/mock"]}`)
+	h := newChatHome(t, "", atMidday, pricedModel, `budget: {dailyUsd: 0.2}, council: {members: ["lab/mock", "lab/mock"]}`)
 	h.billAll()
 	g := h.gateway()
 	job := h.addJob("--message", "Write the digest", "--no-deliver")
@@ -51,7 +54,7 @@ func TestEveryCallerStopsAtTheDailyCap(t *testing.T) {
 	lacks(t, h.transcriptOf(ownerID), "no room") // they were told in the replies
 
 	// With a free local model, that answers.
-	h.reconfigure("", pricedModel, `budget: {dailyUsd: 0.19}, agents: {defaults: {models: {"ollama/mock": {}}}}`)
+	h.reconfigure("", atMidday, pricedModel, `budget: {dailyUsd: 0.19}, agents: {defaults: {models: {"ollama/mock": {}}}}`)
 	for range 2 {
 		equal(t, h.say("more"), "from /api/chat")
 	}
@@ -60,7 +63,7 @@ func TestEveryCallerStopsAtTheDailyCap(t *testing.T) {
 }
 
 func TestAJobAtTheCapTellsTheOwnerOnce(t *testing.T) {
-	h := newChatHome(t, "", `agents: {entries: {main: {default: true}, thrifty: {budget: {dailyTokens: 100}}}}`)
+	h := newChatHome(t, "", atMidday, `agents: {entries: {main: {default: true}, thrifty: {budget: {dailyTokens: 100}}}}`)
 	job := h.addJob("--agent", "thrifty", "--message", "Write the digest")
 	for range 2 {
 		has(t, h.runJob(job).Reason, "budget")
@@ -71,7 +74,7 @@ func TestAJobAtTheCapTellsTheOwnerOnce(t *testing.T) {
 }
 
 func TestACallThatACrashCutOffStaysSpent(t *testing.T) {
-	h := newHome(t, pricedModel, `budget: {dailyUsd: 0.02}`)
+	h := newHome(t, atMidday, pricedModel, `budget: {dailyUsd: 0.02}`)
 	h.model.Then(modeltest.Hang())
 	p := h.start("agent", "--message", "hi")
 	h.eventually("the model is called", func() bool { return len(h.model.Requests()) == 1 })
@@ -80,7 +83,7 @@ func TestACallThatACrashCutOffStaysSpent(t *testing.T) {
 }
 
 func TestUsageIsBrokenDown(t *testing.T) {
-	h := newHome(t, pricedModel)
+	h := newHome(t, atMidday, pricedModel)
 	h.skill(workspace+"skills", "poems", "description: Poems.", "Rhyme.")
 	h.model.Then(modeltest.Reply{Chunks: []string{"ok"}, Input: 10_000, Cached: 9000, Output: 100})
 	h.say("/poems about rain")

@@ -170,3 +170,67 @@ func TestNoRuleAnswersASubAgentsReport(t *testing.T) {
 	h.await(groupID, 2)
 	equal(t, h.transcriptOf(groupID), "under way|passed on")
 }
+
+func TestStoppingATaskSparesTheRestOfItsSession(t *testing.T) {
+	h := newHome(t)
+	h.model.Script(func(r Request) Reply {
+		switch word := lastWord(r.Last()); {
+		case r.AfterTool() && isTask(r):
+			return Hang()
+		case r.AfterTool():
+			return Say("under way")
+		case word == "send":
+			return Use("sessions_send", "sessionKey", "desk", "message", "theirs", "timeoutSeconds", 0)
+		case word == "wait":
+			return Use("exec", "command", "touch waiting; until [ -e go ]; do sleep 0.01; done; echo finished", "reply", true)
+		default:
+			return Use("exec", "command", "echo $$ > "+word+"; sleep 600", "background", true)
+		}
+	})
+	h.gateway()
+	h.say("own", "--session-id", "desk")
+	h.say("send")
+	h.eventually("both commands run", func() bool {
+		return h.read(workspace+"own") != "" && h.read(workspace+"theirs") != "" && len(h.requestsOf(isTask)) == 2
+	})
+	waiter := h.start("agent", "--session-id", "desk", "--message", "wait")
+	h.eventually("a message waits behind the task", func() bool { return h.count(`SELECT count(*) FROM inbox`) == 4 })
+	equal(t, h.say("/subagents stop theirs"), "Stopped.")
+	equal(t, h.alive(workspace+"theirs"), false)
+
+	// A task that is still waiting leaves the running turn alone.
+	h.eventually("the waiting message runs", func() bool { return h.exists(workspace + "waiting") })
+	h.say("send")
+	h.eventually("the task waits", func() bool { return h.count(`SELECT count(*) FROM inbox WHERE lane LIKE '%:desk'`) == 4 })
+	equal(t, h.say("/stop"), "Stopped.")
+	equal(t, strings.Count(h.say("/subagents"), "stopped"), 2)
+	h.write(workspace+"go", "")
+	equal(t, waiter.wait().stdout, "finished\n")
+	equal(t, h.alive(workspace+"own"), true)
+	equal(t, h.say("/stop", "--session-id", "desk"), "Stopped.")
+}
+
+func TestAnInterruptionSparesAReport(t *testing.T) {
+	h := newChatHome(t, "", `messages: {queue: {mode: "interrupt"}}`)
+	h.model.Script(func(r Request) Reply {
+		switch {
+		case isTask(r):
+			return Say("found it")
+		case strings.Contains(r.Last(), "Your sub-agent"):
+			return Say("passed on")
+		case lastWord(r.Last()) == "mind":
+			return Say("fine")
+		case r.AfterTool():
+			return Hang()
+		}
+		return Use("sessions_spawn", "task", "look")
+	})
+	h.gateway()
+	h.bot.Write(letter{From: ownerID, Text: "go"})
+	h.eventually("the report waits", func() bool {
+		return h.count(`SELECT count(*) FROM spawns WHERE reported`) == 1 && len(h.model.Requests()) == 3
+	})
+	h.bot.Write(letter{From: ownerID, Text: "never mind"})
+	h.await(ownerID, 2)
+	equal(t, h.transcriptOf(ownerID), "passed on|fine")
+}

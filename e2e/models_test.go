@@ -91,7 +91,7 @@ func TestASilentServerTimesOut(t *testing.T) {
 }
 
 func TestUsageIsCountedAndPriced(t *testing.T) {
-	h := newHome(t, `models: {providers: {lab: {models: [{id: "mock", cost: {input: 2, output: 10}}]}}}`)
+	h := newHome(t, atMidday, `models: {providers: {lab: {models: [{id: "mock", cost: {input: 2, output: 10}}]}}}`)
 	h.model.Then(Reply{Chunks: []string{"ok"}, Input: 1000, Output: 500})
 	h.say("one")
 	h.say("two", "--model", "ollama/mock", "--session-id", "other")

@@ -197,7 +197,7 @@ func TestAuditFromChatAndShell(t *testing.T) {
 }
 
 func TestTheDailyAuditExplainsOnlyWhatIsNew(t *testing.T) {
-	h := newChatHome(t, "", `audit: {enabled: true, cron: "0 0 29 2 *"}, agents: {entries: {main: {default: true}, security: {model: "lab/guard", workspace: "~/guard"}}}`)
+	h := newChatHome(t, "", `audit: {enabled: true, cron: "0 0 29 2 *"}, agents: {entries: {main: {default: true}, security: {model: "lab/guard", workspace: "~/guard"}}}`, atMidday)
 	h.write("guard/AGENTS.md", "Always name the worst risk first.")
 	h.standInHost()
 	h.gateway()

@@ -48,6 +48,7 @@ type Run struct {
 	Agent   string    `json:"agent"`
 	Session string    `json:"sessionKey"`
 	Parent  string    `json:"parent"`
+	Cause   string    `json:"cause,omitempty"` // the id of the parent's message that led to it
 	Status  string    `json:"status"`
 	Started time.Time `json:"startedAt"`
 	Result  string    `json:"result,omitempty"`
@@ -60,8 +61,8 @@ type Crew struct {
 	DB     *store.DB
 	Log    *slog.Logger
 	Submit func(chat.Message) (*mailbox.Ticket, error)
-	Halt   func(session string) // stops its turns, and what they started
-	Limit  func() int           // of the tasks that run at once, at each depth
+	Halt   func(chat.Message) // stops its turn, and what that started
+	Limit  func() int         // of the tasks that run at once, at each depth
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -222,15 +223,24 @@ func (c *Crew) await(ctx context.Context, id string, taker chan Run) (Run, bool)
 const All = "all"
 
 // Stop ends one of a session's runs, or All, and returns how many.
-func (c *Crew) Stop(session, id string) (stopped int) {
+func (c *Crew) Stop(session, id string) int {
+	return c.stop(session, func(r Run) bool { return id == All || r.ID == id || r.Label == id || r.Session == id })
+}
+
+// stopCaused ends the runs that a session's message led to, or all if message is empty.
+func (c *Crew) stopCaused(session, message string) int {
+	return c.stop(session, func(r Run) bool { return message == "" || r.Cause == message })
+}
+
+func (c *Crew) stop(session string, match func(Run) bool) (stopped int) {
 	var halting sync.WaitGroup
 	c.lock()
 	for _, a := range c.childrenOf(session) {
-		if id == All || a.ID == id {
+		if match(a.Run) {
 			a.stopped = true
 			stopped++
 			if a.started {
-				halting.Go(func() { c.Halt(a.Session) })
+				halting.Go(func() { c.Halt(a.task) })
 			}
 		}
 	}
@@ -248,7 +258,20 @@ func (c *Crew) read(ctx context.Context, where string, args ...any) ([]Run, erro
 
 // List returns a session's latest runs, the newest first.
 func (c *Crew) List(ctx context.Context, session string) ([]Run, error) {
-	return c.read(ctx, `parent = ? ORDER BY rowid DESC LIMIT 30`, session)
+	// A stopped task that waits in a busy session ends only when its turn comes.
+	stopping := map[string]bool{}
+	c.lock()
+	for _, a := range c.childrenOf(session) {
+		stopping[a.ID] = a.stopped
+	}
+	c.mu.Unlock()
+	runs, err := c.read(ctx, `parent = ? ORDER BY rowid DESC LIMIT 30`, session)
+	for i, r := range runs {
+		if stopping[r.ID] && r.Status == Running {
+			runs[i].Status = Stopped
+		}
+	}
+	return runs, err
 }
 
 // Resume goes on with the runs that have not reported.

@@ -54,7 +54,7 @@ func (l Lead) spawnTool() *tool.Tool {
 			"label":{"type":"string"},"model":{"type":"string"},"runtime":{"type":"string","enum":["subagent","acp"]},"wait":{"type":"boolean"}},"required":["task"]}`,
 		Aliases: map[string]string{"agent": "agentId", "prompt": "task", "message": "task", "timeoutSeconds": "runTimeoutSeconds"},
 		Run:     tool.Typed(l.spawn),
-		Stop:    func(session string) int { return l.Stop(session, All) },
+		Stop:    l.stopCaused,
 	}
 }
 
@@ -87,7 +87,7 @@ func (l Lead) plan(scope *tool.Scope, a spawnArgs) (r Run, err error) {
 	spawn := &chat.Spawn{Callers: append(slices.Clip(above.Callers), l.Agent), Sessions: append(slices.Clip(above.Sessions), m.Session),
 		Wary: stance.Wary, Keep: stance.Keep, NoShell: above.NoShell || open != nil && open.Foreign}
 	r = Run{ID: strings.ToLower(rand.Text()[:8]), Label: text.Line(cmp.Or(a.Label, a.Task), 60), Agent: strings.ToLower(cmp.Or(a.AgentID, l.Agent)),
-		Parent: m.Session, Status: Running, Started: time.Now()}
+		Parent: m.Session, Cause: m.ID, Status: Running, Started: time.Now()}
 	timeout := cmp.Or(config.Seconds(max(a.RunTimeoutSeconds, 0)), l.Timeout, 1800)
 	job := &chat.Job{Name: r.Label, To: m.Chat(), Think: cmp.Or(a.Thinking, l.Think), Timeout: timeout.Duration()}
 	if a.Runtime == "acp" {

@@ -9,6 +9,7 @@ import (
 	"pinza/internal/agent"
 	"pinza/internal/chat"
 	"pinza/internal/lang"
+	"pinza/internal/mailbox"
 	"pinza/internal/model"
 )
 
@@ -45,7 +46,9 @@ func (t *turn) reset(ctx context.Context, args string) (chat.Reply, error) {
 }
 
 func (t *turn) stop(context.Context, string) (chat.Reply, error) {
-	if t.mailbox.Stop(t.Session.Key, t.ID)+t.agent.Tools.Stop(t.Session.Key) == 0 {
+	turns := t.mailbox.Stop(t.Session.Key, func(item *mailbox.Item) bool { return item.ID < t.ID })
+	left := t.agent.Tools.Stop(t.Session.Key, "")
+	if turns+left == 0 {
 		return t.say(nothingToStop)
 	}
 	return t.say(stopped)

@@ -3,14 +3,13 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strings"
 
 	"pinza/internal/agent"
 	"pinza/internal/chat"
 	"pinza/internal/lang"
-	"pinza/internal/session"
+	"pinza/internal/mailbox"
 )
 
 // CodingTool names the tool that runs a coding agent.
@@ -30,11 +29,11 @@ type Crew interface {
 	Stop(session, id string) int
 }
 
-// Halt stops a session's turns, and what they have started.
-func (d *Dispatcher) Halt(key string) {
-	d.mailbox.Stop(key, math.MaxInt64)
-	if a, err := d.setup().Agent(session.AgentOf(key)); err == nil {
-		a.Tools.Stop(key)
+// Halt stops one message's turn, and what that has started. The rest of its session goes on.
+func (d *Dispatcher) Halt(m chat.Message) {
+	d.mailbox.Stop(m.Session, func(item *mailbox.Item) bool { return item.Message.ID == m.ID })
+	if a, err := d.setup().Agent(m.Agent); err == nil {
+		a.Tools.Stop(m.Session, m.ID)
 	}
 }
 

@@ -166,7 +166,9 @@ func (d *Dispatcher) put(setup *Setup, items ...mailbox.Item) ([]*mailbox.Ticket
 	}
 	for _, t := range tickets {
 		if setup.Queue.Mode == "interrupt" && t.Reply == nil && mayInterrupt(t.Message) {
-			d.mailbox.Stop(t.Message.Session, t.ID)
+			d.mailbox.Stop(t.Message.Session, func(earlier *mailbox.Item) bool {
+				return earlier.ID < t.ID && mayBeInterrupted(earlier.Message)
+			})
 		}
 	}
 	if now := time.Now(); now.Unix()-d.pruned.Load() > 3600 {
@@ -179,6 +181,9 @@ func (d *Dispatcher) put(setup *Setup, items ...mailbox.Item) ([]*mailbox.Ticket
 func mayInterrupt(m chat.Message) bool {
 	return ownsSession(m) && !m.Overheard && !m.Internal() && !isCommand(m.Text)
 }
+
+// mayBeInterrupted spares reports and jobs: a new message does not take their place, and nobody sends them again.
+func mayBeInterrupted(m chat.Message) bool { return m.Report == "" && m.Job == nil }
 
 // ownsSession reports whether a message's sender may stop or reset its session.
 func ownsSession(m chat.Message) bool { return m.Sender.Owner || m.From.Remote() && !m.Shared }

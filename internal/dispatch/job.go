@@ -36,7 +36,7 @@ func (t *turn) job(ctx context.Context) (chat.Reply, error) {
 	reply, err := t.work(ctx, job)
 	switch {
 	case err != nil && errors.Is(context.Cause(ctx), errJobTimedOut):
-		t.agent.Tools.Stop(t.Session.Key) // what it left running
+		t.agent.Tools.Stop(t.Session.Key, t.Message.ID) // what it left running
 		return reply, errJobTimedOut
 	case errors.As(err, new(*model.CapError)):
 		reply.Reason = chat.JobOverBudget

@@ -116,7 +116,7 @@ func (c consultant) Ask(ctx context.Context, task string, tools ...string) (stri
 	switch {
 	case err != nil:
 		if ctx.Err() != nil && c.g.Ready() {
-			c.g.dispatcher.Halt(key) // nobody is left to take its answer
+			c.g.dispatcher.Halt(ticket.Message) // nobody is left to take its answer
 		}
 		return "", err
 	case reply.Approval != "":

@@ -229,21 +229,21 @@ func (m *Mailbox) end(t *Ticket, reply chat.Reply, err error) {
 	close(t.done)
 }
 
-// Stop cancels the messages of a lane that came before the item with the given
-// ID, running or waiting, and returns how many. Each still gets its outcome.
-func (m *Mailbox) Stop(name string, before int64) (stopped int) {
+// Stop cancels the messages of a lane that match, running or waiting, and
+// returns how many. Each still gets its outcome.
+func (m *Mailbox) Stop(name string, match func(*Item) bool) (stopped int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	l := m.lanes[name]
 	if l == nil {
 		return 0
 	}
-	if t := l.running; t != nil && t.pending() && t.ID < before {
+	if t := l.running; t != nil && t.pending() && match(&t.Item) {
 		l.cancel(ErrStopped)
 		stopped++
 	}
 	for _, t := range l.waiting {
-		if t.pending() && t.ID < before {
+		if t.pending() && match(&t.Item) {
 			t.stopped = true
 			stopped++
 		}

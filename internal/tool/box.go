@@ -193,11 +193,12 @@ func (b *Box) unknown(ctx context.Context, scope *Scope, name string) Result {
 	return Errorf("there is no tool named %q. The tools are: %s.", name, strings.Join(names, ", "))
 }
 
-// Stop ends what a session's tools left running, and returns how much that was.
-func (b *Box) Stop(session string) (stopped int) {
+// Stop ends what a session's tools left running, for one message or for all if
+// that is empty, and returns how much that was.
+func (b *Box) Stop(session, message string) (stopped int) {
 	for _, t := range b.tools {
 		if t.Stop != nil {
-			stopped += t.Stop(session)
+			stopped += t.Stop(session, message)
 		}
 	}
 	return stopped

@@ -35,8 +35,9 @@ type Tool struct {
 	ReadOnly func(args json.RawMessage) bool
 
 	Run Func
-	// Stop, if not nil, ends the work that a session left running.
-	Stop func(session string) int
+	// Stop, if not nil, ends the work that a session left running: that of the
+	// turn which answered the message with that id, or of all turns if it is empty.
+	Stop func(session, message string) int
 }
 
 // A Func runs one call. A mistake in it is a Result that says what to try.

@@ -24,6 +24,7 @@ type launch struct {
 	env       map[string]string // that the caller added
 	grant     *tool.Grant       // nil if it belongs to no skill
 
+	message     string // the id of the one whose turn starts it, if any
 	timeout     time.Duration
 	interactive bool
 
@@ -67,6 +68,9 @@ func (s Shell) start(scope *tool.Scope, l *launch) (*process, error) {
 		policy.Keep = l.keep
 		policy.Scratch = []string{filepath.Join(policy.Write[0], ".git")}
 		l.policy = &policy
+	}
+	if scope.Turn != nil {
+		l.message = scope.Turn.Asked().ID
 	}
 	cmd.Env = s.environment(scope, l)
 	watch, err := s.watch(scope, l)

@@ -13,6 +13,7 @@ import (
 // stay confined and watched, and end with the command's timeout at the latest.
 type leftovers struct {
 	session string
+	message string
 	cancel  context.CancelFunc
 	gone    chan struct{}
 }
@@ -32,7 +33,7 @@ func (ps *Processes) vacate(p *process, cell sandbox.Cell, watch tool.Watch, kil
 	}
 	p.held, p.need = watch(false)
 	ctx, cancel := context.WithDeadline(context.Background(), p.started.Add(p.launch.timeout))
-	l := &leftovers{p.session, cancel, make(chan struct{})}
+	l := &leftovers{p.session, p.launch.message, cancel, make(chan struct{})}
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	ps.left = append(ps.left, l)
@@ -53,13 +54,13 @@ func (ps *Processes) vacate(p *process, cell sandbox.Cell, watch tool.Watch, kil
 	}()
 }
 
-// clear ends a session's leftovers, or everyone's if session is empty.
-func (ps *Processes) clear(session string) (cleared int) {
+// clear ends the leftovers of a session's message. What is empty stands for all.
+func (ps *Processes) clear(session, message string) (cleared int) {
 	ps.mu.Lock()
 	left := slices.Clone(ps.left)
 	ps.mu.Unlock()
 	for _, l := range left {
-		if session == "" || l.session == session {
+		if (session == "" || l.session == session) && (message == "" || l.message == message) {
 			l.cancel()
 			<-l.gone
 			cleared++

@@ -203,16 +203,18 @@ func (ps *Processes) forget(id string) {
 	ps.all = slices.DeleteFunc(ps.all, func(p *process) bool { return p.id == id })
 }
 
-// stop kills a session's running commands, or everyone's if session is empty.
-func (ps *Processes) stop(session string) int {
-	running := slices.DeleteFunc(ps.of(session), (*process).finished)
+// stop kills the running commands of a session's message. What is empty stands for all.
+func (ps *Processes) stop(session, message string) int {
+	running := slices.DeleteFunc(ps.of(session), func(p *process) bool {
+		return p.finished() || message != "" && p.launch.message != message
+	})
 	var killing sync.WaitGroup
 	for _, p := range running {
 		killing.Go(func() { p.kill("stopped") })
 	}
 	killing.Wait()
-	return len(running) + ps.clear(session)
+	return len(running) + ps.clear(session, message)
 }
 
 // Close kills every command.
-func (ps *Processes) Close() { ps.stop("") }
+func (ps *Processes) Close() { ps.stop("", "") }

@@ -21,7 +21,7 @@ func TestACommandOutlivesTheLandlockCellsOfOthers(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if running := free.Processes.stop(""); running != 10 {
+	if running := free.Processes.stop("", ""); running != 10 {
 		t.Errorf("%d of 10 commands were still running", running)
 	}
 }
