@@ -54,10 +54,12 @@ func TestEveryCallerStopsAtTheDailyCap(t *testing.T) {
 	lacks(t, h.transcriptOf(ownerID), "no room") // they were told in the replies
 
 	// With a free local model, that answers.
-	h.reconfigure("", atMidday, pricedModel, `budget: {dailyUsd: 0.19}, agents: {defaults: {models: {"ollama/mock": {}}}}`)
+	h.reconfigure("", atMidday, pricedModel, `budget: {dailyUsd: 0.19}, agents: {defaults: {models: {"ollama/mock": {}}}}`,
+		`council: {members: ["lab/mock", "ollama/mock"]}`)
 	for range 2 {
 		equal(t, h.say("more"), "from /api/chat")
 	}
+	has(t, h.ok("council", "--no-questions", "Tea?"), "spoke in place of: lab/mock (ollama/mock).")
 	h.ask(letter{From: ownerID, Text: "/whoami"})
 	equal(t, strings.Count(h.transcriptOf(ownerID), "ollama/mock answers until midnight"), 1)
 }

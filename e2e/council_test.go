@@ -117,7 +117,10 @@ func TestACouncilFromTheShellAndAsATool(t *testing.T) {
 
 	has(t, h.ok("council", "--no-questions", "--mode", "brainstorm", "Names?"), "my synthesis", "Assumed:\n- It is for a home.")
 	has(t, h.say("ask the council"), "my synthesis")
-	has(t, h.fails(1, "council", "--mode", "duel", "x"), "the mode is one of")
+	has(t, h.fails(2, "council", "--mode", "duel", "x"), "--mode is one of")
+	has(t, h.say("/council brainstorm\n¿Qué nombre?"), "el consejo pregunta")
+	has(t, h.say("/council go"), "presidido por")
+	has(t, h.model.Latest().Last(), "Question: ¿Qué nombre?", "Group the ideas")
 	has(t, h.say("/council Coffee?"), "What is the budget?")
 	has(t, h.say("/council cancel"), "cancelled")
 	h.json(&report, "council", "Milk?")

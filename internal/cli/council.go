@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,13 @@ func (a *app) councilCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "council QUESTION", Short: "Put a question to several models at once", Args: takes(1, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			req.Question = strings.Join(args, " ")
+			req.Question = strings.TrimSpace(strings.Join(args, " "))
+			if req.Question == "" {
+				return usagef("give a question")
+			}
+			if !slices.Contains(council.Modes(), strings.ToLower(req.Mode)) {
+				return usagef("--mode is one of %s", strings.Join(council.Modes(), ", "))
+			}
 			return a.convene(cmd.Context(), req)
 		},
 	}

@@ -84,6 +84,8 @@ type Record struct {
 	Mode     string    `json:"mode"`
 	Agent    string    `json:"agent"`
 	Created  time.Time `json:"createdAt"`
+	// Spoken is the question's language, which a short answer such as "300" does not change.
+	Spoken lang.Code `json:"language,omitempty"`
 
 	NoQuestions bool     `json:"noQuestions,omitempty"`
 	Questions   []string `json:"questions,omitempty"` // while it waits
@@ -98,6 +100,8 @@ type Record struct {
 	Absent    []string `json:"absent"`
 	Sources   []string `json:"sources,omitempty"` // that were really opened
 	Error     string   `json:"error,omitempty"`
+	// StandIns are the free models that spoke at a daily cap, by the model whose place each took.
+	StandIns map[string]string `json:"standIns,omitempty"`
 
 	Calls   int        `json:"modelCalls"`
 	Usage   chat.Usage `json:"usage"`
@@ -164,6 +168,8 @@ func (h *Hall) Run(ctx context.Context, s Sitting, req Request) (*Record, error)
 		}
 	}
 	r.Status, r.Turn, r.Error = Running, req.Turn, ""
+	r.Spoken = cmp.Or(r.Spoken, s.Language)
+	s.Language = r.Spoken
 	m := &meeting{Sitting: s, hall: h, Record: r}
 	if err = h.save(r); err == nil {
 		err = m.hold(ctx)

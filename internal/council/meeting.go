@@ -38,6 +38,8 @@ var (
 	answering  = lang.Phrase{EN: "Answers", ES: "Respuestas", ZH: "作答"}
 	reviewing  = lang.Phrase{EN: "Reviews", ES: "Revisiones", ZH: "互评"}
 	summing    = lang.Phrase{EN: "Synthesis, by %s", ES: "Síntesis, por %s", ZH: "由 %s 总结"}
+	tooLate    = lang.Phrase{EN: "no answer in %s", ES: "sin respuesta en %s", ZH: "%s 内未回答"}
+	saidNone   = lang.Phrase{EN: "an empty answer", ES: "una respuesta vacía", ZH: "回答为空"}
 	noQuorum   = lang.Phrase{
 		EN: "The council has no quorum: %d of the %d needed took part. Absent: %s. `pinza council resume %s` tries again.",
 		ES: "El consejo no tiene quórum: participaron %d de los %d necesarios. Ausentes: %s. `pinza council resume %s` lo reintenta.",
@@ -126,7 +128,7 @@ func (m *meeting) poll(ctx context.Context, p phase) (present int, err error) {
 // many tokens it may fill.
 func (m *meeting) ask(ctx context.Context, ref string, tools bool, prompt func(room int) string) (string, error) {
 	limit := cmp.Or(m.Timeout, 180).Duration()
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer in %s", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New(tooLate.In(m.Language, limit)))
 	defer cancel()
 	choice, models := model.Choice{Primary: ref}, m.Sitting.Agent.Models
 	info, err := models.First(ctx, choice)
@@ -143,12 +145,25 @@ func (m *meeting) ask(ctx context.Context, ref string, tools bool, prompt func(r
 	if e, ok := errors.AsType[*model.Error](err); ok {
 		err = errors.New(string(e.Kind)) // its detail may quote the server
 	} else if err == nil && strings.TrimSpace(result.Text) == "" {
-		err = errors.New("an empty answer")
+		err = errors.New(saidNone.In(m.Language))
 	}
 	if err != nil {
 		return "", cmp.Or(context.Cause(ctx), err)
 	}
+	if speaker := result.Model.Ref(); speaker != info.Ref() {
+		m.noteStandIn(ref, speaker)
+	}
 	return m.onlyOpened(text.Head(strings.TrimSpace(result.Text), maxSaidChars)), nil
+}
+
+// noteStandIn keeps one model's words from passing for several opinions.
+func (m *meeting) noteStandIn(member, speaker string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.StandIns == nil {
+		m.StandIns = map[string]string{}
+	}
+	m.StandIns[member] = speaker
 }
 
 // maxSaidChars bounds one contribution.

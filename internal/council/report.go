@@ -2,6 +2,7 @@ package council
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +18,11 @@ var (
 	signed       = lang.Phrase{EN: "Council %s, chaired by %s · %s", ES: "Consejo %s, presidido por %s · %s", ZH: "议事会 %s，主席 %s · %s"}
 	tokensSpent  = lang.Phrase{EN: "%d tokens", ES: "%d tokens", ZH: "%d 个 token"}
 	priceUnknown = lang.Phrase{EN: "price unknown", ES: "precio desconocido", ZH: "价格未知"}
+	stoodIn      = lang.Phrase{
+		EN: "The budget ran out, so a free model spoke in place of: %s.",
+		ES: "Se agotó el presupuesto, así que un modelo gratuito habló en lugar de: %s.",
+		ZH: "预算已用完，以下成员由免费模型代为发言：%s。",
+	}
 )
 
 // Cost says what the council has spent.
@@ -55,6 +61,13 @@ func (r *Record) Report(language lang.Code) string {
 	}
 	if len(r.Absent) > 0 {
 		parts = append(parts, absent.In(language, r.absences()))
+	}
+	var replaced []string
+	for _, member := range slices.Sorted(maps.Keys(r.StandIns)) {
+		replaced = append(replaced, member+" ("+r.StandIns[member]+")")
+	}
+	if replaced != nil {
+		parts = append(parts, stoodIn.In(language, strings.Join(replaced, ", ")))
 	}
 	if r.Status == Done {
 		parts = append(parts, signed.In(language, r.ID, r.Chair, r.Cost(language)))

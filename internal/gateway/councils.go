@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"unicode"
 
 	"pinza/internal/agent"
 	"pinza/internal/chat"
@@ -59,7 +60,7 @@ func (g *Gateway) councilOperations(mux *http.ServeMux) {
 		if err != nil {
 			return CouncilReport{}, err
 		}
-		return CouncilReport{r, r.Report(language)}, nil
+		return CouncilReport{r, r.Report(r.Spoken)}, nil
 	})
 	Councils.Handle(mux, func(ctx context.Context, req CouncilsRequest) (CouncilsReport, error) {
 		records, err := g.councils.List(ctx, cmp.Or(req.Limit, 30), req.Offset)
@@ -70,7 +71,7 @@ func (g *Gateway) councilOperations(mux *http.ServeMux) {
 		if err != nil {
 			return CouncilReport{}, err
 		}
-		return CouncilReport{r, r.Minutes(g.live.Load().Language)}, nil
+		return CouncilReport{r, r.Minutes(cmp.Or(g.live.Load().Language, r.Spoken))}, nil
 	})
 	CancelCouncil.Handle(mux, func(ctx context.Context, id string) (struct{}, error) { return struct{}{}, g.councils.Cancel(ctx, id) })
 }
@@ -109,7 +110,7 @@ func (c inChat) Hear(ctx context.Context, a *agent.Agent, t agent.Turn, args str
 	m := t.Message
 	waiting, err := c.hall.Awaiting(ctx, m.Session, turnOf(m))
 	req := council.Request{ID: waiting, Answer: args}
-	switch word, rest, _ := strings.Cut(args, " "); {
+	switch word, rest := cutWord(args); {
 	case err != nil:
 		return chat.Reply{}, err
 	case !isCommand:
@@ -134,7 +135,7 @@ func (c inChat) Hear(ctx context.Context, a *agent.Agent, t agent.Turn, args str
 // parseCouncil reads the options before a question. Phones turn -- into a dash.
 func parseCouncil(args string) (req council.Request) {
 	for req.Question = args; ; {
-		word, rest, _ := strings.Cut(req.Question, " ")
+		word, rest := cutWord(req.Question)
 		switch option := strings.TrimPrefix(strings.TrimLeft(text.Fold(word), "-—–"), "mode="); {
 		case option == "no-questions":
 			req.NoQuestions = true
@@ -143,8 +144,17 @@ func parseCouncil(args string) (req council.Request) {
 		case option != "mode" || word == option:
 			return req
 		}
-		req.Question = strings.TrimSpace(rest)
+		req.Question = rest
 	}
+}
+
+// cutWord cuts at any space, since a long question often starts on a line of its own.
+func cutWord(s string) (word, rest string) {
+	end := strings.IndexFunc(s, unicode.IsSpace)
+	if end < 0 {
+		return s, ""
+	}
+	return s[:end], strings.TrimSpace(s[end:])
 }
 
 func (c inChat) run(ctx context.Context, a *agent.Agent, m chat.Message, language lang.Code, emit func(chat.Event), req council.Request) (chat.Reply, error) {
@@ -159,9 +169,9 @@ func (c inChat) run(ctx context.Context, a *agent.Agent, m chat.Message, languag
 	if err != nil {
 		return chat.Reply{}, err
 	}
-	reply := chat.Reply{Text: r.Report(language), ModelCalls: r.Calls, Usage: r.Usage}
+	reply := chat.Reply{Text: r.Report(r.Spoken), ModelCalls: r.Calls, Usage: r.Usage}
 	if r.Status == council.Waiting {
-		reply.Text += "\n\n" + howToAnswer.In(language)
+		reply.Text += "\n\n" + howToAnswer.In(r.Spoken)
 	}
 	return reply, nil
 }
