@@ -200,7 +200,15 @@ func (l *link) tools(ctx context.Context) ([]*sdk.Tool, error) {
 	return listed, err
 }
 
-func (l *link) call(ctx context.Context, name string, args json.RawMessage) (result *sdk.CallToolResult, err error) {
+func (l *link) call(ctx context.Context, name string, args json.RawMessage) (*sdk.CallToolResult, error) {
+	result, err := l.callOnce(ctx, name, args)
+	if errors.Is(err, sdk.ErrSessionMissing) { // the server ran nothing, so it is safe to repeat
+		return l.callOnce(ctx, name, args)
+	}
+	return result, err
+}
+
+func (l *link) callOnce(ctx context.Context, name string, args json.RawMessage) (result *sdk.CallToolResult, err error) {
 	err = l.use(ctx, func(session *sdk.ClientSession) error {
 		result, err = session.CallTool(ctx, &sdk.CallToolParams{Name: name, Arguments: args})
 		if err != nil && ctx.Err() == nil && l.URL != "" { // a server that was restarted has forgotten the session
