@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"golang.org/x/term"
+	"golang.org/x/text/width"
 
 	"pinza/internal/text"
 )
@@ -99,14 +99,35 @@ func (t *table) printFilled() {
 }
 
 func (t *table) print() {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	widths := map[int]int{}
 	for _, row := range *t {
 		for i, cell := range row {
 			row[i] = strings.Join(strings.Fields(cell), " ")
+			if i < len(row)-1 {
+				widths[i] = max(widths[i], columns(row[i]))
+			}
 		}
-		fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
-	_ = w.Flush()
+	var b strings.Builder
+	for _, row := range *t {
+		for i, cell := range row {
+			b.WriteString(cell)
+			if i < len(row)-1 {
+				b.WriteString(strings.Repeat(" ", widths[i]-columns(cell)+2))
+			}
+		}
+		b.WriteByte('\n')
+	}
 	write(os.Stdout, b.String())
+}
+
+// columns is how much of a terminal's line s takes. A Chinese character takes two.
+func columns(s string) (n int) {
+	for _, r := range s {
+		n++
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			n++
+		}
+	}
+	return n
 }
