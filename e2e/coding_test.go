@@ -82,4 +82,5 @@ func TestRebuildKeepsOnlyTheIdea(t *testing.T) {
 	h.ok("approvals", "approve", rebuilt.Approval)
 	has(t, h.ok("skills", "workshop", "inspect", "moon"), "+Look up.")
 	has(t, h.fails(1, "skills", "rebuild", "@ana/absent"), "404")
+	has(t, h.fails(1, "skills", "rebuild", "@ana/tides", "--with", "nobody"), "name one of the coding agents")
 }

@@ -109,7 +109,7 @@ func TestWhatIsUnsafeToInstallLeavesNothing(t *testing.T) {
 	for _, links := range []release{{"key": "-> ../../../.ssh"}, {"here": "-> .", "up": "-> here/.."}, {"dir": "-> .", "dir/a": ""}} {
 		links["SKILL.md"] = skillFile("links", "", "Steps.")
 		h.write("links.zip", string(links.zip()))
-		h.fails(1, "skills", "install", "./links.zip")
+		lacks(t, h.fails(1, "skills", "install", "links.zip"), "registry")
 	}
 	has(t, h.fails(1, "skills", "install", "@ana/absent"), "404")
 	has(t, h.fails(1, "skills", "install", "git:ext::sh -c x"), "not a git repository")

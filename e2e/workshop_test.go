@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -34,6 +35,8 @@ func TestLearnWritesAProposalThatTheOwnerApplies(t *testing.T) {
 
 	p := h.proposal("greet")
 	has(t, h.ok("skills", "workshop", "inspect", p.ID), "+description: Greets people.", "added: run.sh", "found nothing", "grants: the network")
+	first := regexp.MustCompile(`as proposal (\w+)`).FindStringSubmatch(h.model.Requests()[1].Last())[1]
+	has(t, h.fails(1, "skills", "workshop", "apply", first), "is now "+p.ID)
 	h.ok("skills", "workshop", "apply", p.ID)
 	has(t, h.ok("skills", "info", "greet"), "in use")
 	has(t, h.use(Use("exec", "command", "skills/greet/run.sh")), "hi")
@@ -71,7 +74,7 @@ func TestAShellCannotChangeALiveSkill(t *testing.T) {
 	h.use(Use("exec", "command", "echo Later >> skills/own/SKILL.md"))
 	h.skill(workspace+"skills", "own", "description: By hand.", "Steps.")
 	has(t, h.ok("skills", "list"), "By hand.")
-	has(t, h.fails(1, "skills", "workshop", "apply", h.proposal("own").ID), "stale")
+	has(t, h.fails(1, "skills", "workshop", "apply", "own"), "stale")
 
 	// Neither outliving its command nor outliving Pinza makes a change the owner's.
 	h.use(Use("exec", "command", "setsid sh -c 'until [ -e now ]; do sleep .02; done; mkdir skills/late; echo Late > skills/late/SKILL.md; touch done' >/dev/null 2>&1 &"))

@@ -59,6 +59,11 @@ func (g *Gateway) rebuildSkill(ctx context.Context, req RebuildRequest) (r Rebui
 	if err != nil {
 		return r, err
 	}
+	if req.Builder != "" && req.Builder != "own" { // before an idea is paid for and approved
+		if _, err := g.live.Load().settings.ACP.Pick(req.Builder); err != nil {
+			return r, err
+		}
+	}
 	r.Name, r.Idea = req.As, req.Idea
 	if r.Idea == "" {
 		var files filetree.Tree // which never reach the disk

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path"
 	"regexp"
 	"strings"
@@ -46,6 +47,9 @@ func parseSource(spec, dir, github string) (source, error) {
 	switch parts := strings.Split(strings.TrimPrefix(spec, "skills-sh:"), "/"); {
 	case spec == "." || spec == ".." || starts("./", "../", "~/", "/"):
 		s.kind, s.address = fromPath, disk.Abs(dir, spec)
+	case !starts("@") && (len(parts) > 1 || strings.HasSuffix(spec, ".zip")) && exists(disk.Abs(dir, spec)):
+		// A bare name stays the registry's, even beside a folder that has it.
+		s.kind, s.address = fromPath, disk.Abs(dir, spec)
 	case starts("skills-sh:") && len(parts) == 3:
 		s.kind = fromGit
 		s.address = github + "/" + parts[0] + "/" + parts[1] + ".git"
@@ -62,6 +66,11 @@ func parseSource(spec, dir, github string) (source, error) {
 		}
 	}
 	return s, nil
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
 }
 
 func parseGit(s source, dir, github string) (source, error) {

@@ -41,6 +41,8 @@ type Proposal struct {
 	Target  string    `json:"target"` // the skill's folder, which may not exist yet
 	Created time.Time `json:"createdAt"`
 	Reason  string    `json:"reason,omitempty"`
+	// Replaces are the ids that it had before more work was added.
+	Replaces []string `json:"replaces,omitempty"`
 
 	Base    string        `json:"base,omitempty"` // the digest of what it changes
 	Files   filetree.Tree `json:"files,omitempty"`
@@ -137,6 +139,9 @@ func (s *Shop) amend(agent, target string, changed filetree.Tree, removed []stri
 	maps.Copy(p.Files, changed)
 	p.Removed = slices.DeleteFunc(slices.Concat(earlier.Removed, removed), func(name string) bool { _, back := changed[name]; return back })
 	p.Base = p.base()
+	if earlier.ID != "" {
+		p.Replaces = append(earlier.Replaces, earlier.ID)
+	}
 	if err := s.save(p); err != nil || earlier.ID == "" {
 		return p, err
 	}
@@ -158,12 +163,20 @@ func (s *Shop) List() []Proposal {
 	return s.all()
 }
 
-// Find returns the proposal with an id, or the waiting one for a skill's name.
+// Find returns the proposal with an id. For a skill's name it is the waiting one, or else the newest.
 func (s *Shop) Find(id string) (Proposal, error) { return find(s.List(), id) }
 
 func find(all []Proposal, id string) (Proposal, error) {
 	if i := slices.IndexFunc(all, func(p Proposal) bool { return strings.EqualFold(p.ID, id) || p.Name == id && p.waits() }); i >= 0 {
 		return all[i], nil
+	}
+	for _, p := range all {
+		if p.Name == id {
+			return p, nil
+		}
+		if slices.Contains(p.Replaces, strings.ToLower(id)) {
+			return Proposal{}, fmt.Errorf("proposal %s was added to, and is now %s; `pinza skills workshop inspect %[2]s` shows it", id, p.ID)
+		}
 	}
 	return Proposal{}, fmt.Errorf("there is no proposal %q; `pinza skills workshop list` lists them", id)
 }
