@@ -19,9 +19,12 @@ func TestWeatherTriggersInThreeLanguages(t *testing.T) {
 		"What's the weather?":                 {"Heideck, Germany", "Now (3 Apr 22:37)\n☁️ overcast · 9 °C · feels like 8 °C\nhumidity 58% · wind 8 km/h", "Friday 3 Apr", "1 °C to 11 °C", "Sunday 5 Apr"},
 		"¿Cómo está el clima en Mérida, Yuc?": {"Mérida, Yuc (Heideck, Germany)", "nublado", "humedad 58%", "viernes 3 abr", "lluvia 100%"},
 		"weather in San José tomorrow":        {"San José (Heideck, Germany)\n\nSaturday 4 Apr"},
+		"el clima en San José para mañana":    {"San José (Heideck, Germany)\n\nsábado 4 abr"},
+		"weather in San José on Tuesday":      {"San José (Heideck, Germany)\n\nThe forecast does not reach that far.\n\nNow"},
 		"clima en Москва hoy":                 {"Москва (", "Ahora"},
 		"明天北京天气怎么样":                           {"北京 (Heideck, Germany)\n\n周六 4月4日", "降雨概率"},
 		"北京后天的天气怎么样？":                         {"北京 (Heideck, Germany)\n\n周日 4月5日"},
+		"这周六北京天气怎么样":                          {"北京 (Heideck, Germany)\n\n周六 4月4日"},
 		"今天天气怎么样":                             {"Heideck, Germany\n\n现在"},
 	} {
 		has(t, h.ask(letter{From: memberID, Text: message}).Text, wants...)
@@ -44,6 +47,7 @@ func TestWeatherFallsBackAndThenAnswersFromItsCache(t *testing.T) {
 	s.replay(t, "/forecast", "open-meteo/forecast-toronto.json")
 	h := newHome(t, weatherAt(s))
 	has(t, h.fails(1, "weather"), "weather.home")
+	has(t, h.fails(1, "weather", "Lima", "--day", "someday"), "is not a day")
 	has(t, h.ok("weather", "Enschede"), "Enschede, ", "overcast · 0 °C · feels like -5 °C\nwind 21 km/h", "Thursday 5 Mar", "snow · -1 °C to 4 °C\nrain 69%", "CC BY 4.0")
 	equal(t, s.visited("latitude=52.21833&longitude=6.89583"), 1)
 	s.replay(t, "/forecast", "open-meteo/forecast-melbourne.json")

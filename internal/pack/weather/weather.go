@@ -77,7 +77,7 @@ type Day struct {
 // Commands returns `pinza weather`.
 func (s Station) Commands() pack.Set {
 	return pack.Set{{Name: "weather", Args: "[PLACE...]", Help: "Tell the weather of a place, or of weather.home", Access: pack.Anyone,
-		Flags: []pack.Flag{{Name: "day", Help: "only today, or tomorrow"}}, Run: s.run}}
+		Flags: []pack.Flag{{Name: "day", Help: "only today, tomorrow or a weekday"}}, Run: s.run}}
 }
 
 var (
@@ -88,12 +88,19 @@ var (
 	noWeather    = lang.Phrase{EN: "No weather service answered (%s), and I have no earlier report for %s.",
 		ES: "Ningún servicio del clima respondió (%s), y no tengo un reporte anterior de %s.", ZH: "天气服务均无响应（%s），也没有%s的历史数据。"}
 
+	wrongDay = lang.Phrase{EN: "“%s” is not a day such as today, tomorrow or Saturday.", ES: "«%s» no es un día como hoy, mañana o sábado.", ZH: "“%s”不是今天、明天或周六这样的日期。"}
+
 	errUnknown = errors.New("no such place")
 )
 
 func (s Station) run(ctx context.Context, call *pack.Call) (pack.Result, error) {
+	asked, ok := whenOf(call.Flags["day"])
+	if !ok {
+		return pack.Result{}, wrongDay.Err(pack.Plain(text.Line(call.Flags["day"], 40)))
+	}
+	place, asked := splitWhen(text.Line(call.Arg(0), 100), asked)
 	// wttr.in reads these marks as orders, and would locate no place by our address.
-	place := strings.Trim(text.Line(cmp.Or(call.Arg(0), s.Home), 100), " :~@/.")
+	place = strings.Trim(cmp.Or(place, text.Line(s.Home, 100)), " :~@/.")
 	if place == "" {
 		return pack.Result{}, noPlace.Err()
 	}
@@ -114,7 +121,7 @@ func (s Station) run(ctx context.Context, call *pack.Call) (pack.Result, error) 
 			err = noWeather.Err(pack.FaultOf(failure).In(call.Language), pack.Plain(place))
 		}
 	}
-	return pack.Result{Text: writer{call, s.Units == "imperial"}.report(r), Data: r}, err
+	return pack.Result{Text: writer{call, s.Units == "imperial"}.report(r, asked), Data: r}, err
 }
 
 func (s Station) fetch(ctx context.Context, place string, l lang.Code) (r Report, err error) {

@@ -9,7 +9,6 @@ import (
 
 	"pinza/internal/lang"
 	"pinza/internal/pack"
-	"pinza/internal/text"
 )
 
 const (
@@ -25,8 +24,7 @@ var (
 	rain     = lang.Phrase{EN: "rain %s", ES: "lluvia %s", ZH: "降雨概率 %s"}
 	fromTo   = lang.Phrase{EN: "%s to %s", ES: "%s a %s", ZH: "%s 至 %s"}
 	stale    = lang.Phrase{EN: "⚠️ No service answered. This report is from %s.", ES: "⚠️ Ningún servicio respondió. Este reporte es del %s.", ZH: "⚠️ 天气服务无响应，以下为 %s 的数据。"}
-
-	daysAhead = map[string]int{"today": 0, "hoy": 0, "今天": 0, "tomorrow": 1, "manana": 1, "明天": 1, "pasado manana": 2, "后天": 2}
+	tooFar   = lang.Phrase{EN: "The forecast does not reach that far.", ES: "El pronóstico no llega hasta entonces.", ZH: "暂无那么远的预报。"}
 )
 
 type writer struct {
@@ -34,13 +32,16 @@ type writer struct {
 	imperial bool
 }
 
-func (w writer) report(r Report) string {
+func (w writer) report(r Report, asked when) string {
 	parts := []string{"**" + pack.Plain(r.Place) + "**"}
 	days, withNow := r.Days, true
-	if r.Stale { // its first day is no longer today
+	switch picked := asked.pick(days); {
+	case r.Stale: // its first day is no longer today
 		parts = append(parts, w.Say(stale, w.Moment(r.Fetched)))
-	} else if ahead, asked := daysAhead[text.Fold(w.Flags["day"])]; asked && ahead < len(days) {
-		days, withNow = days[ahead:ahead+1], ahead == 0
+	case picked != nil:
+		days, withNow = picked, picked[0].Date == days[0].Date
+	case asked.given():
+		parts = append(parts, w.Say(tooFar))
 	}
 	if withNow {
 		parts = append(parts, w.current(r.Current, r.Observed))
