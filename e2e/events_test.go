@@ -104,6 +104,9 @@ func TestEventsKeepTheirDataAndTheirCorrections(t *testing.T) {
 		equal(t, h.run("events", "fetch").code, 1)
 		has(t, h.ok("events", "report"), "THUNDER", "unreadable answer. Its data is from")
 	}
+	h.configure(fmt.Sprintf(`services: {pokedata: {baseUrl: "%s/moved"}, locator: {enabled: false}}`, s.URL))
+	has(t, h.ok("events", "report"), "THUNDER", "HTTP 404. Its data is from")
+	h.configure(eventsAt(s))
 	h.ok("events", "venues", "fix", "Thunder Empire", "https://a.example/1")
 	h.ok("events", "venues", "fix", "dragon sur", "https://a.example/2")
 	h.ok("events", "venues", "fix", "Thunder Empire", "https://a.example/3")
@@ -121,6 +124,8 @@ func TestEventsKeepTheirDataAndTheirCorrections(t *testing.T) {
 	h.ok("events", "venues", "fix", "tao", "https://a.example/4")
 	has(t, h.read(file), "// mine")
 	has(t, h.ok("events", "report"), "a.example/hand", "a.example/4")
+	h.write(file, `{"tao": "no link", "dragon": "https://a.example/which", "dragon sur": "https://a.example/hand"}`)
+	has(t, h.ok("events", "report"), "tao: its mapUrl is not", "“dragon” is not used", "a.example/hand")
 	h.write(file, "{oops")
 	has(t, h.ok("events", "report"), "DRAGÓN SUR", "venue\\_overrides.json:1")
 	h.fails(1, "events", "venues", "fix", "tao", "https://a.example/5")

@@ -67,11 +67,12 @@ func (j *job) readOverrides() (f overridesFile, err error) {
 			_ = json.Unmarshal(raw, &o) // the link is checked next, and the rest is optional
 		}
 		if o.MapURL = strings.TrimSpace(o.MapURL); webAddress(o.MapURL) == nil {
-			return f, m.Value.Errorf("%s: its mapUrl is not an http or https address", m.Key)
+			err = cmp.Or[error](err, m.Value.Errorf("%s: its mapUrl is not an http or https address", m.Key))
+			continue // the other shops keep their links
 		}
 		f.entries = append(f.entries, o)
 	}
-	return f, nil
+	return f, err
 }
 
 // byShop returns the entries by the id of their shop.
@@ -120,6 +121,7 @@ func asJSON(source string) (string, error) {
 
 var (
 	brokenFile = lang.Phrase{EN: "⚠️ The corrected map links cannot be read: %s", ES: "⚠️ No se pueden leer los mapas corregidos: %s"}
+	ambiguous  = lang.Phrase{EN: "⚠️ The corrected map of “%s” is not used, as several shops have that name.", ES: "⚠️ No se usa el mapa corregido de «%s»: varias tiendas se llaman así."}
 	notALink   = lang.Phrase{EN: "Send me the link to the right map, starting with https://.", ES: "Mándame el enlace del mapa correcto, empezando por https://."}
 	notAMap    = lang.Phrase{EN: "That is not a link of Google Maps, Apple Maps, Waze or OpenStreetMap.", ES: "Ese no es un enlace de Google Maps, Apple Maps, Waze ni OpenStreetMap."}
 	fixed      = lang.Phrase{EN: "Corrected the map of **%s**: %s", ES: "Corregí el mapa de **%s**: %s"}
@@ -137,6 +139,11 @@ func (j *job) correct(ctx context.Context, events []Event, warnings []string) (_
 	var shops []Event
 	if slices.ContainsFunc(f.entries, func(o override) bool { return o.VenueID == "" }) {
 		shops, err = j.shops(ctx)
+	}
+	for _, o := range f.entries {
+		if o.VenueID == "" && len(matching(shops, o.name)) > 1 {
+			warnings = append(warnings, j.Say(ambiguous, pack.Plain(o.name)))
+		}
 	}
 	overrides := f.byShop(shops)
 	for i, e := range events {

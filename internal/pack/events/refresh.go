@@ -38,7 +38,7 @@ type record struct {
 }
 
 func (j *job) sources() (r record) {
-	r.Of = fmt.Sprint(j.country, j.centre, j.radius, j.zone, j.Pokedata.BaseURL, j.Pokedata.On(), j.Locator.BaseURL, j.Locator.On())
+	r.Of = fmt.Sprint(j.areaKey(), j.Pokedata.BaseURL, j.Pokedata.On(), j.Locator.BaseURL, j.Locator.On())
 	if j.Pokedata.On() {
 		r.Sources = append(r.Sources, state{Source: "pokedata.ovh", fetch: j.pokedata})
 	}
@@ -64,14 +64,8 @@ func (j *job) refresh(ctx context.Context, force bool) ([]state, error) {
 	if err != nil || !force && last.Of == r.Of && j.Now.Sub(tried) < wait {
 		return last.Sources, err
 	}
-	if last.Of == r.Of {
-		for i := range r.Sources {
-			s := &r.Sources[i]
-			s.Reached = last.Sources[i].Reached
-			if _, err := pack.Recall(ctx, j.DB, "events "+s.Source, &s.listings); err != nil {
-				return nil, err
-			}
-		}
+	if err := j.inherit(ctx, r.Sources, last); err != nil {
+		return nil, err
 	}
 	j.fetchAll(ctx, r.Sources)
 	if ctx.Err() != nil {
@@ -79,6 +73,28 @@ func (j *job) refresh(ctx context.Context, force bool) ([]state, error) {
 	}
 	return r.Sources, j.keep(r)
 }
+
+// inherit gives each source what it last told of this area. It keeps that when
+// its address changes or the other is switched off, which people do when one is down.
+func (j *job) inherit(ctx context.Context, sources []state, last record) error {
+	if !strings.HasPrefix(last.Of, j.areaKey()) {
+		return nil
+	}
+	for i := range sources {
+		s := &sources[i]
+		k := slices.IndexFunc(last.Sources, func(old state) bool { return old.Source == s.Source })
+		if k < 0 {
+			continue
+		}
+		s.Reached = last.Sources[k].Reached
+		if _, err := pack.Recall(ctx, j.DB, "events "+s.Source, &s.listings); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) areaKey() string { return fmt.Sprint(j.country, j.centre, j.radius, j.zone) }
 
 func (s state) works() bool { return s.Fault == "" }
 

@@ -64,36 +64,15 @@ func (j *job) span() (from time.Time, days int, err error) {
 	}
 	switch {
 	case j.Flags["fecha"] != "":
-		from, err = j.day(j.Flags["fecha"])
-		return from, 1, err
+		day, ok := dayOf(j.Flags["fecha"], j.today)
+		if !ok {
+			return from, 0, wrongDay.Err(pack.Plain(text.Line(j.Flags["fecha"], 40)))
+		}
+		return day, 1, nil
 	case j.Has("hoy"):
 		return j.today, 1, nil
 	}
 	return j.today, days, nil
-}
-
-// day reads a date. A weekday, or a date with no year, is the next such day, today included.
-func (j *job) day(typed string) (time.Time, error) {
-	s := text.Fold(strings.TrimSpace(typed))
-	for _, layout := range []string{"2006-1-2", "2/1/2006", "2-1-2006"} {
-		if day, err := time.ParseInLocation(layout, s, j.zone); err == nil {
-			return day, nil
-		}
-	}
-	for ahead := range 366 {
-		day := j.today.AddDate(0, 0, ahead)
-		names := []string{day.Format("2/1"), day.Format("02/01")}
-		if ahead < 7 {
-			names = append(names, text.Fold(pack.Weekday(lang.English, day.Weekday())), text.Fold(pack.Weekday(lang.Spanish, day.Weekday())))
-		}
-		if ahead < 2 {
-			names = append(names, []string{"today", "tomorrow"}[ahead], []string{"hoy", "manana"}[ahead])
-		}
-		if slices.Contains(names, s) {
-			return day, nil
-		}
-	}
-	return time.Time{}, wrongDay.Err(pack.Plain(text.Line(typed, 40)))
 }
 
 func (j *job) between(ctx context.Context, from, to time.Time) ([]Event, error) {
