@@ -231,6 +231,6 @@ func TestRealLimitlessAnswers(t *testing.T) {
 	s.serve("/tournaments/jp", strings.ReplaceAll(captured(t, "limitless/jp-listing.excerpt.html"), "2026-10-27", day))
 	s.replay(t, "/tournaments/jp/5150", "limitless/jp-event-5150.excerpt.html")
 	h.ok("decks", "fetch")
-	has(t, h.ok("decks", "report"), "**Lost Zone Box** 100.0%\n    🏆 1 · top 8: 1 · wins 86.7%", "top finishes: 12", "**Kangaskhan Mega / Talonflame** 8.3%\n    🏆 1", "MEDIA:")
+	has(t, h.ok("decks", "report"), "**Lost Zone Box** 100.0%\n    🏆 1 · top 8: 1 · win rate 86.7%", "top finishes: 12", "**Kangaskhan Mega / Talonflame** 8.3%\n    🏆 1", "MEDIA:")
 	has(t, h.ok("decks", "list", "talonflame"), "https://limitlesstcg.com/decks/list/jp/76771")
 }

@@ -13,9 +13,10 @@ import (
 )
 
 var (
-	noList = lang.Phrase{EN: "I have no list of “%s” from the last 30 days.", ES: "No tengo ninguna lista de «%s» de los últimos 30 días."}
-	placed = lang.Phrase{EN: "**%s**\nPlace %d in %s, %s", ES: "**%s**\nLugar %d en %s, %s"}
-	others = lang.Phrase{EN: "Also: %s.", ES: "También: %s."}
+	noList  = lang.Phrase{EN: "I have no list of “%s” from the last 30 days.", ES: "No tengo ninguna lista de «%s» de los últimos 30 días."}
+	placed  = lang.Phrase{EN: "**%s**\nPlace %d in %s, %s", ES: "**%s**\nLugar %d en %s, %s"}
+	inJapan = lang.Phrase{EN: "(Japan)", ES: "(Japón)"}
+	others  = lang.Phrase{EN: "Also: %s.", ES: "También: %s."}
 )
 
 // A List is a deck as one player built it.
@@ -42,22 +43,50 @@ func (a Analyst) bestLists(ctx context.Context, since time.Time) ([]List, error)
 		WHERE rank = 1 ORDER BY format DESC, finish`, since.UnixMilli())
 }
 
+// matching takes each format by itself, so that a closer name in Japan does not
+// hide a list that can be played here. The word Japan asks for Japan's alone.
+func matching(lists []List, name string) (found []List) {
+	for _, format := range []string{standard, japan} {
+		names := func(i int) []string {
+			switch l := lists[i]; {
+			case l.Format != format:
+				return nil
+			case format == japan:
+				return []string{l.Deck, l.Deck + " " + inJapan.EN, l.Deck + " " + inJapan.ES}
+			default:
+				return []string{l.Deck}
+			}
+		}
+		for _, i := range pack.Closest(name, len(lists), names) {
+			found = append(found, lists[i])
+		}
+	}
+	return found
+}
+
+func (l List) label(call *pack.Call) string {
+	if l.Format == japan {
+		return pack.Plain(l.Deck) + " " + call.Say(inJapan)
+	}
+	return pack.Plain(l.Deck)
+}
+
 func (a Analyst) bestList(ctx context.Context, call *pack.Call) (pack.Result, error) {
 	lists, err := cached(ctx, a, call, func([]Figures) ([]List, error) { return a.bestLists(ctx, call.Now.Add(-period)) })
-	found := pack.Closest(call.Arg(0), len(lists), func(i int) []string { return []string{lists[i].Deck} })
+	found := matching(lists, call.Arg(0))
 	if err != nil || len(found) == 0 {
 		return pack.Result{}, cmp.Or(err, noList.Err(pack.Plain(text.Line(call.Arg(0), 60))))
 	}
-	l := lists[found[0]]
-	out := call.Say(placed, pack.Plain(l.Deck), l.Place, pack.Plain(l.Tournament), pack.Date(call.Language, l.Held.In(call.Now.Location())))
+	l := found[0]
+	out := call.Say(placed, l.label(call), l.Place, pack.Plain(l.Tournament), pack.Date(call.Language, l.Held.In(call.Now.Location())))
 	if l.Format == japan {
 		out += "\n" + pack.Link("Limitless", l.List)
 	} else {
 		out += "\n```\n" + strings.ReplaceAll(l.List, "`", "'") + "\n```"
 	}
 	var more []string
-	for _, i := range found[1:min(len(found), 6)] {
-		more = append(more, pack.Plain(lists[i].Deck))
+	for _, other := range found[1:min(len(found), 6)] {
+		more = append(more, other.label(call))
 	}
 	if more != nil {
 		out += "\n" + call.Say(others, strings.Join(more, ", "))

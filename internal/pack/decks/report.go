@@ -21,7 +21,7 @@ var (
 	}
 	unknown  = lang.Phrase{EN: " · unknown, left out: %d", ES: " · sin deck, excluidos: %d"}
 	finishes = lang.Phrase{EN: "🏆 %d · top 8: %d"}
-	winRate  = lang.Phrase{EN: " · wins %.1f%%", ES: " · gana %.1f%%"}
+	winRate  = lang.Phrase{EN: " · win rate %.1f%%", ES: " · gana %.1f%%"}
 	partial  = lang.Phrase{EN: "⚠️ Partial data: %d of %d tournaments found so far are fetched.", ES: "⚠️ Datos parciales: van %d de %d torneos encontrados."}
 	down     = lang.Phrase{EN: "⚠️ The last fetch failed (%s).", ES: "⚠️ La última descarga falló (%s)."}
 	asOf     = lang.Phrase{EN: "The data is from %s.", ES: "Los datos son del %s."}

@@ -57,7 +57,7 @@ func numberOf(asked string) int {
 func suggest(asked string) (shown []string) {
 	key, distances := keyOf(asked), map[string]int{}
 	for _, n := range names() {
-		if d := pack.Distance(key, n.key); d <= max(len(key)/3, 1) {
+		if d := pack.Distance(key, n.key); d <= max(text.Len(key)/3, 1) {
 			distances[n.shown], shown = d, append(shown, n.shown)
 		} else if len(key) > 2 && (strings.HasPrefix(n.key, key) || len(n.key) > 3 && strings.Contains(key, n.key)) {
 			distances[n.shown], shown = 2, append(shown, n.shown)

@@ -17,6 +17,12 @@ func TestEveryTriggerNameHasANumber(t *testing.T) {
 	}
 }
 
+func TestANameInAnotherScriptIsLikeNone(t *testing.T) {
+	if like := suggest("皮卡丘"); like != nil {
+		t.Errorf("suggested %v", like)
+	}
+}
+
 func TestTheNamesAgreeWithPokeAPI(t *testing.T) {
 	data, err := os.ReadFile("../../../../shared/data/services/pokeapi/pokemon-species-list.json")
 	if err != nil {
