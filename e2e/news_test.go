@@ -75,7 +75,8 @@ func TestNoticiasGivesADigestForOneCallAndThenForNone(t *testing.T) {
 	for _, trigger := range []string{"¿Qué pasó hoy?", "resumen del día", "que esta pasando", "/mexico_noticias report"} {
 		equal(t, h.ask(letter{From: ownerID, Text: trigger}).HTML, digest.HTML)
 	}
-	has(t, h.ok("news", "report", "mexico"), "El Senado aprobó")
+	has(t, h.ok("news", "report", "México"), "El Senado aprobó")
+	has(t, h.ok("news", "headlines", "mexico", "--source", "Cerrado", "--json"), `"headlines":[]`, `"error":"HTTP 403"`)
 	equal(t, len(h.model.Requests()), 1)
 	equal(t, s.visited("/j"), 1)
 
@@ -107,7 +108,7 @@ func TestADigestFitsASmallModelAndSurvivesWithoutOne(t *testing.T) {
 		t.Errorf("an unfair share, or too much for the window:\n%s", request)
 	}
 	h.model.Then(Say("- Algo pasó hoy. [1]"), Say("- Someone built a robot. [1]"))
-	has(t, h.turn("noticias internacionales").Reply, "Noticias · intl", "Algo pasó hoy.")
+	has(t, h.turn("noticias internacionales").Reply, "Noticias internacionales", "Algo pasó hoy.")
 	has(t, h.turn("maker news").Reply, "Someone built a robot.\nOld (2016-10-")
 	equal(t, h.turn("noticias").Skill == "mexico-noticias", false) // it is off until chosen
 

@@ -199,7 +199,9 @@ func (f fields) item(base *url.URL, entry string) Item {
 	if id := cmp.Or(f["guid"], f["about"], f["id"]); item.URL == "" && strings.HasPrefix(id, "http") {
 		item.URL = resolve(base, id)
 	}
-	item.Summary = line(cmp.Or(Text(cmp.Or(f["description"], f["summary"])), item.Content), maxSummary)
+	summary := Text(cmp.Or(f["description"], f["summary"]))
+	summary = entity().ReplaceAllStringFunc(summary, html.UnescapeString) // some outlets escape it once too often
+	item.Summary = line(cmp.Or(summary, item.Content), maxSummary)
 	for _, name := range []string{"pubdate", "published", "publication_date", "date", "issued", "updated", "modified", "lastmod"} {
 		if item.Published.IsZero() && f[name] != "" {
 			item.Published = ParseDate(f[name])

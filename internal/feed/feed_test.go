@@ -63,7 +63,7 @@ func TestRealFeeds(t *testing.T) {
 			if item.URL == "" || item.Published.IsZero() != feed.Items[0].Published.IsZero() {
 				t.Errorf("%s: %q has the link %q and the date %v", name, item.Title, item.URL, item.Published)
 			}
-			for _, residue := range []string{"\ufffd", "&amp;", "&#", "uml;", "<p>", "<img", "CDATA", "Ã©"} {
+			for _, residue := range []string{"\ufffd", "&amp;", "&#", "uml;", "quo;", "<p>", "<img", "CDATA", "Ã©"} {
 				if strings.Contains(item.Title+item.Summary+item.Content, residue) {
 					t.Errorf("%s: %q holds %q", name, item.Title, residue)
 				}

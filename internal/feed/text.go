@@ -31,6 +31,7 @@ func pattern(source string) func() *regexp.Regexp {
 var (
 	declaration = pattern(`<\?xml[^>]*?\?>`)
 	declared    = pattern(`<\?xml[^>]*encoding=["']([\w-]+)`)
+	entity      = pattern(`&#?\w+;`)
 	styling     = pattern(`(?i)</?(b|i|u|em|strong|span|p|br|div|sup|sub|font|a)( [^<>]*)?/?>`)
 )
 

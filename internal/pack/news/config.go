@@ -33,13 +33,14 @@ type Config struct {
 // An Edition is a set of outlets that are read together. One with a bundled
 // edition's name changes only what it sets.
 type Edition struct {
-	Title       string       `key:"title"`
-	Language    string       `key:"language"` // empty: the reader's
-	Model       string       `key:"model"`
-	Cache       skill.Window `key:"cache"`                             // 0: 2h
-	Profile     string       `key:"profile"`                           // the browser's; empty: news
-	MaxAgeHours int          `key:"maxAgeHours" min:"1" max:"1000000"` // 0: 36
-	Sources     []Source     `key:"sources"`
+	Title       string            `key:"title"`
+	Titles      map[string]string `key:"titles"`   // by the reader's language, where it has no title
+	Language    string            `key:"language"` // empty: the reader's
+	Model       string            `key:"model"`
+	Cache       skill.Window      `key:"cache"`                             // 0: 2h
+	Profile     string            `key:"profile"`                           // the browser's; empty: news
+	MaxAgeHours int               `key:"maxAgeHours" min:"1" max:"1000000"` // 0: 36
+	Sources     []Source          `key:"sources"`
 	// Mend changes, adds or drops single sources, by name.
 	Mend map[string]Mend `key:"mend"`
 
@@ -123,11 +124,17 @@ func (c Config) edition(name string) (Edition, error) {
 	if err != nil {
 		return Edition{}, err
 	}
+	if _, exact := c.Editions[name]; !exact && bundled[text.Fold(name)].Sources != nil {
+		name = text.Fold(name) // México
+	}
 	own, base := c.Editions[name], bundled[name]
 	e := Edition{
-		name: name, Title: cmp.Or(own.Title, base.Title), Language: cmp.Or(own.Language, base.Language), Model: own.Model,
+		name: name, Title: cmp.Or(own.Title, base.Title), Titles: base.Titles, Language: cmp.Or(own.Language, base.Language), Model: own.Model,
 		Cache: cmp.Or(own.Cache, base.Cache, skill.Window(2*time.Hour)), Profile: cmp.Or(own.Profile, base.Profile, "news"),
 		MaxAgeHours: cmp.Or(own.MaxAgeHours, base.MaxAgeHours, 36), Sources: base.Sources,
+	}
+	if own.Titles != nil {
+		e.Title, e.Titles = own.Title, own.Titles
 	}
 	if own.Sources != nil {
 		e.Sources = slices.Clone(own.Sources)

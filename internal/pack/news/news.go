@@ -129,5 +129,5 @@ func (j *job) listHeadlines(ctx context.Context) (pack.Result, error) {
 		}
 	}
 	out := cmp.Or(strings.TrimSpace(b.String()), j.Say(noHeadlines)) + j.caveats(states, listed)
-	return pack.Result{Text: out, Data: map[string][]Headline{"headlines": listed}}, nil
+	return pack.Result{Text: out, Data: map[string]any{"headlines": listed, "sources": states}}, nil
 }

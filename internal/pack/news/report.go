@@ -34,7 +34,7 @@ var (
 // report writes the digest once in each window of the clock.
 func (j *job) report(ctx context.Context) (pack.Result, error) {
 	e := j.edition
-	key := []string{"news", j.Agent, e.name, e.Cache.Of(j.Now), string(j.Language), e.Language, e.Model, e.Title}
+	key := []string{"news", j.Agent, e.name, e.Cache.Of(j.Now), string(j.Language), e.Language, e.Model, e.Title, e.Titles[string(j.Language)]}
 	for _, s := range e.Sources {
 		key = append(key, fmt.Sprint(s.Name, s.Perspective, s.routes()))
 	}
@@ -73,7 +73,8 @@ func (j *job) digest(ctx context.Context) (string, error) {
 			note = "\n⚠️ " + j.Say(unwritten)
 		}
 	}
-	parts := []string{"📰 **" + pack.Plain(cmp.Or(j.edition.Title, j.Say(newsOf, j.edition.name))) + "** · " + j.Moment(j.Now)}
+	title := cmp.Or(j.edition.Title, j.edition.Titles[string(j.Language)], j.Say(newsOf, j.edition.name))
+	parts := []string{"📰 **" + pack.Plain(title) + "** · " + j.Moment(j.Now)}
 	for _, item := range withEveryOutlet(items, stories) {
 		parts = append(parts, j.render(item))
 	}
