@@ -63,7 +63,12 @@ func TestCronCommands(t *testing.T) {
 	equal(t, h.ok("cron", "next", "30 2 * * *", "--from", "2027-03-13T12:00:00Z", "--count", "2"), "2027-03-14T03:30:00-04:00\n2027-03-15T02:30:00-04:00")
 	equal(t, h.ok("cron", "next", "@daily", "--tz", "Asia/Shanghai", "--from", "2027-03-13T12:00:00Z", "--count", "1"), "2027-03-14T00:00:00+08:00")
 	has(t, h.ok("cron", "add", "--name", "nine", "--cron", "0 9 * * *", "--command", "echo $PINZA_JOB ran"), "T09:00:00-0")
-	has(t, h.fails(1, "cron", "add", "--cron", "0 0 31 4 *", "--text", "x"), "can never fire")
+	has(t, h.fails(2, "cron", "add", "--cron", "0 0 31 4 *", "--text", "x"), "can never fire")
+	has(t, h.fails(2, "cron", "add", "--every", "5", "--text", "x"), "not a duration")
+	has(t, h.fails(2, "cron", "add", "--every", "5m", "--text", "x", "--timeout-seconds", "NaN"), "the timeout is from")
+	has(t, h.fails(2, "cron", "add", "--every", "5m", "--text", "take", "pills"), `"pills" belongs to no flag`)
+	has(t, h.fails(2, "cron", "next", "61 * * * *"), "the minute")
+	has(t, h.fails(1, "cron", "list", "--agent", "nope"), "the agents are main")
 	has(t, h.fails(1, "cron", "add", "--at", "2020-01-01T00:00", "--text", "x"), "in the past")
 	has(t, h.fails(1, "cron", "add", "--at", "1h", "--text", "x", "--to", "telegram:5"), "no channel is set up")
 	has(t, h.fails(2, "cron", "add", "--at", "1h", "--every", "1h", "--text", "x"), "one of --at")
@@ -71,7 +76,8 @@ func TestCronCommands(t *testing.T) {
 
 	has(t, h.ok("cron", "edit", "nine", "--tz", "Asia/Shanghai", "--text", "stretch"), "T09:00:00+08:00")
 	h.ok("cron", "disable", "nine")
-	has(t, h.ok("cron", "list"), "nine", "disabled")
+	has(t, h.ok("cron", "list", "--agent", "Main"), "nine", "disabled")
+	has(t, h.ok("cron", "runs", "--agent", "main"), "nine")
 	has(t, h.ok("cron", "enable", "nine"), "+08:00")
 	equal(t, h.runJob("nine").Output, "stretch")
 	has(t, h.ok("why"), "job-2", "nine")
@@ -79,6 +85,13 @@ func TestCronCommands(t *testing.T) {
 	h.ok("cron", "remove", "nine")
 	equal(t, h.ok("cron", "list", "--json"), `{"jobs":[]}`)
 	has(t, h.fails(1, "cron", "run", "nine"), "no job")
+	has(t, h.ok("cron", "runs", "nine"), "stretch")
+	lacks(t, h.ok("cron", "runs", "--agent", "main"), "nine")
+
+	// As OpenClaw's manual spells them.
+	has(t, h.ok("cron", "create", "0 7 * * *", "Sum up", "--tools", "", "--json"), `"expr":"0 7 * * *"`, `"message":"Sum up"`, `"toolsAllow":["none"]`)
+	h.ok("cron", "create", "every 9d", "--name", "where", "--command-argv", `["pwd"]`, "--command-cwd", "/")
+	equal(t, h.ok("cron", "run", "where", "--wait"), "/")
 	equal(t, len(h.model.Requests()), 0)
 }
 

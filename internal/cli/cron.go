@@ -27,13 +27,17 @@ func (a *app) cronCommand() *cobra.Command {
 func (a *app) cronAdd() *cobra.Command {
 	var f jobFlags
 	cmd := &cobra.Command{
-		Use: "add", Aliases: []string{"create"}, Short: "Add a job", Args: noArgs,
+		Use: "add [WHEN [MESSAGE]]", Aliases: []string{"create"}, Short: "Add a job", Args: takes(0, 2),
 		Long: "Add a job. Say when with one of --at, --every and --cron, and what with one of\n" +
-			"--message, --system-event, --text, --command, --skill and --steps.",
+			"--message, --system-event, --text, --command, --skill and --steps.\n" +
+			"WHEN may stand for the first (\"0 9 * * *\", \"every 1h\" or 20m), and MESSAGE for --message.",
 		Example: `  pinza cron add --at 20m --text "Take the bread out"
   pinza cron add --cron "0 8 * * 1-5" --message "What is on today?" --to whatsapp:120363012345678901@g.us
   pinza cron add --every 1h --command ./check-disk.sh`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.takeWords(args); err != nil {
+				return err
+			}
 			job := schedule.Job{ID: schedule.NewID(), Enabled: true, Agent: a.agent}
 			if err := f.apply(cmd, &job); err != nil {
 				return err
@@ -157,7 +161,7 @@ func printJobs(jobs []schedule.Entry) {
 }
 
 func (a *app) cronRun() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use: "run ID", Short: "Run a job now, deliver its output and wait for the result", Args: oneArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			run, err := call(cmd.Context(), a, gateway.RunJob, gateway.JobRunRequest{ID: args[0], Key: schedule.NewID()}, nil)
@@ -175,6 +179,11 @@ func (a *app) cronRun() *cobra.Command {
 			return nil
 		},
 	}
+	for _, always := range []string{"wait", "force"} { // OpenClaw's names for what this always does
+		cmd.Flags().Bool(always, false, "")
+		_ = cmd.Flags().MarkHidden(always)
+	}
+	return cmd
 }
 
 func printRun(run schedule.Run) {
@@ -201,11 +210,17 @@ func (a *app) cronRuns() *cobra.Command {
 			if len(args) > 0 {
 				f.Job = args[0]
 			}
-			report, err := call(cmd.Context(), a, gateway.JobRuns, f, nil)
-			if err != nil {
-				return err
+			if a.agent != "" {
+				own, err := call(cmd.Context(), a, gateway.ListJobs, schedule.Filter{Builtin: true, Agent: a.agent}, nil)
+				if err != nil {
+					return err
+				}
+				f.Jobs = []string{}
+				for _, job := range own.Jobs {
+					f.Jobs = append(f.Jobs, job.ID)
+				}
 			}
-			return a.show(report, func() { printRuns(report.Runs) })
+			return display(cmd.Context(), a, gateway.JobRuns, f, func(r gateway.RunsReport) { printRuns(r.Runs) })
 		},
 	}
 	cmd.Flags().StringVar(&f.Job, "id", "", "only this job's, the same as ID")
@@ -243,6 +258,9 @@ func (a *app) cronNext() *cobra.Command {
 			}
 			var slots []time.Time
 			req.Schedule.Expr = args[0]
+			if _, err := req.Schedule.Next(req.From, time.UTC, 0); err != nil {
+				return usageError{err}
+			}
 			if req.Schedule.TZ != "" { // the owner's zone is not needed
 				slots, err = req.Schedule.Next(req.From, nil, req.Count)
 			} else {

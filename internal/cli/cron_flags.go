@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ type jobFlags struct {
 	when   schedule.When
 	target schedule.Target
 
-	event, command, skill, steps                string
+	event, command, argv, skill, steps          string
 	to, webhooks, args                          []string
 	noDeliver, announce, enable, disable, spend bool
 }
@@ -44,7 +45,7 @@ func (f *jobFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&p.Model, "model", "", "the model of its turn")
 	flags.StringVar(&p.Thinking, "thinking", "", "how hard that model reasons: off, minimal, low, medium, high or xhigh")
 	flags.BoolVar(&p.Light, "light-context", false, "leave the workspace's files and the list of skills out of the prompt")
-	flags.StringSliceVar(&p.Tools, "tools", nil, "the only tools that its turn may use, as a `list` with commas")
+	flags.StringSliceVar(&p.Tools, "tools", nil, "the only tools that its turn may use, as a `list` with commas; \"\" is none, and * all")
 	flags.StringVar(&job.Session, "session", "", "where its turn runs: isolated, main or session:NAME")
 	flags.StringVar(&p.Dir, "cwd", "", "where the command runs (default: the workspace)")
 	flags.BoolVar(&p.Sandbox, "sandbox", false, "confine the command as a model's would be")
@@ -69,13 +70,38 @@ func (f *jobFlags) declare(cmd *cobra.Command) {
 	flags.Bool("exact", false, "")
 	flags.Bool("best-effort-deliver", false, "")
 	flags.String("wake", "", "")
-	for _, name := range []string{"disable", "enable", "delete-after-run", "exact", "best-effort-deliver", "wake"} {
+	flags.StringVar(&p.Dir, "command-cwd", "", "")
+	flags.StringVar(&f.argv, "command-argv", "", "")
+	for name := range strings.FieldsSeq("disable enable delete-after-run exact best-effort-deliver wake command-cwd command-argv") {
 		_ = flags.MarkHidden(name)
 	}
 }
 
+// takeWords reads a schedule and a message that come without their flags, as OpenClaw has them.
+func (f *jobFlags) takeWords(args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	w := &f.when
+	if w.At+w.Every+w.Cron != "" || len(args) > 1 && f.given.Payload.Message != "" {
+		return usagef("%q belongs to no flag; put quotes around a value that has spaces", args[len(args)-1])
+	}
+	switch interval, repeats := strings.CutPrefix(args[0], "every "); {
+	case repeats:
+		w.Every = interval
+	case len(strings.Fields(args[0])) >= 5 || strings.HasPrefix(args[0], "@"):
+		w.Cron = args[0]
+	default:
+		w.At = args[0]
+	}
+	if len(args) > 1 {
+		f.given.Payload.Message = args[1]
+	}
+	return nil
+}
+
 // stepFlags say what each step of a pipeline says for itself.
-const stepFlags = "model thinking light-context tools session cwd sandbox timeout-seconds retries " +
+const stepFlags = "model thinking light-context tools session cwd command-cwd sandbox timeout-seconds retries " +
 	"to channel account thread-id webhook no-deliver plain"
 
 // filled returns the values that are not empty.
@@ -115,8 +141,17 @@ func (f *jobFlags) apply(cmd *cobra.Command, job *schedule.Job) error {
 	take(cmd, "thinking", &p.Thinking, given.Payload.Thinking)
 	take(cmd, "light-context", &p.Light, given.Payload.Light)
 	take(cmd, "tools", &p.Tools, given.Payload.Tools)
+	if cmd.Flags().Changed("tools") && len(p.Tools) == 0 {
+		p.Tools = []string{"none"} // a job with no list has them all
+	} else if slices.Contains(p.Tools, "*") {
+		p.Tools = nil
+	}
 	take(cmd, "sandbox", &p.Sandbox, given.Payload.Sandbox)
 	take(cmd, "cwd", &p.Dir, given.Payload.Dir)
+	take(cmd, "command-cwd", &p.Dir, given.Payload.Dir)
+	if err := job.Validate(); err != nil {
+		return usageError{err}
+	}
 	return nil
 }
 
@@ -131,12 +166,15 @@ func (f *jobFlags) applySchedule(job *schedule.Job) (err error) {
 	default:
 		job.Schedule, err = w.Schedule()
 	}
-	return err
+	if err != nil {
+		return usageError{err}
+	}
+	return nil
 }
 
 func (f *jobFlags) applyWork(job *schedule.Job) (err error) {
 	p := &job.Payload
-	given := filled(f.given.Payload.Message, f.event, f.given.Payload.Text, f.command, f.skill, f.steps)
+	given := filled(f.given.Payload.Message, f.event, f.given.Payload.Text, f.command, f.argv, f.skill, f.steps)
 	if len(given) > 1 || len(given) == 0 && p.Kind == "" && job.Steps == nil {
 		return usagef("give one of --message, --system-event, --text, --command, --skill and --steps")
 	}
@@ -153,6 +191,11 @@ func (f *jobFlags) applyWork(job *schedule.Job) (err error) {
 		p.Kind, p.Text = schedule.Say, given[0]
 	case f.command != "":
 		p.Kind, p.Argv = schedule.Command, schedule.ShellLine(f.command).Argv
+	case f.argv != "":
+		p.Kind = schedule.Command
+		if err := json.Unmarshal([]byte(f.argv), &p.Argv); err != nil {
+			return usagef(`--command-argv takes a list such as ["df", "-h"]`)
+		}
 	case f.skill != "":
 		p.Kind = schedule.Skill
 		p.Skill, p.Command, _ = strings.Cut(strings.Replace(f.skill, " ", ":", 1), ":")
@@ -175,7 +218,11 @@ func (f *jobFlags) applyWork(job *schedule.Job) (err error) {
 
 func readSteps(given string) ([]schedule.Step, error) {
 	if strings.HasPrefix(strings.TrimSpace(given), "[") {
-		return schedule.ParseSteps("--steps", given)
+		steps, err := schedule.ParseSteps("--steps", given)
+		if err != nil {
+			return nil, usageError{err}
+		}
+		return steps, nil
 	}
 	data, err := disk.Read(disk.Abs(".", given), config.MaxFileBytes)
 	if err != nil {

@@ -64,7 +64,7 @@ func decodeAccounts[T any, P interface {
 	if block.Accounts != nil && block.Accounts.Kind != json5.Object {
 		return nil, block.Accounts.Errorf("channels.%s.accounts: expected an object, found %s", name, block.Accounts.Kind)
 	}
-	listed := members(block.Accounts)
+	listed := block.Accounts.Fields()
 	if block.Accounts.Get(chat.DefaultAccount) == nil && (len(listed) == 0 || n.Get("botToken") != nil || n.Get("tokenFile") != nil) {
 		listed = append([]json5.Member{{Key: chat.DefaultAccount}}, listed...)
 	}
@@ -104,7 +104,7 @@ func (s *settings) decodeChannels() (err error) {
 		return s.Channels.Errorf("channels: expected an object, found %s", s.Channels.Kind)
 	}
 	kinds := channelKinds()
-	for _, m := range members(s.Channels) {
+	for _, m := range s.Channels.Fields() {
 		if kinds[m.Key] == nil {
 			s.doc.Warnf(m.Value, "channels.%s has no effect in Pinza", m.Key)
 		}

@@ -63,7 +63,7 @@ func (g *Gateway) jobSetup(live *assembly) func() *schedule.Setup {
 // heartbeats returns every agent's or, if some have a block of their own, only theirs.
 func (s *settings) heartbeats() (jobs []schedule.Job) {
 	var chosen []string
-	for _, m := range members(s.Agents.Entries) {
+	for _, m := range s.Agents.Entries.Fields() {
 		if m.Value.Get("heartbeat") != nil {
 			chosen = append(chosen, strings.ToLower(m.Key))
 		}

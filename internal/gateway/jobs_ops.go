@@ -77,10 +77,7 @@ func (g *Gateway) jobOperations(mux *http.ServeMux) {
 		e, err := s.Get(id)
 		return g.jobReport(*cmp.Or(e, &schedule.Entry{}), err)
 	})
-	ListJobs.Handle(mux, func(ctx context.Context, f schedule.Filter) (JobsReport, error) {
-		jobs, err := s.List(ctx, f)
-		return JobsReport{jobs}, err
-	})
+	ListJobs.Handle(mux, g.listJobs)
 	JobRuns.Handle(mux, func(ctx context.Context, f schedule.RunFilter) (RunsReport, error) {
 		runs, err := s.Runs(ctx, f)
 		return RunsReport{runs}, err
@@ -90,6 +87,19 @@ func (g *Gateway) jobOperations(mux *http.ServeMux) {
 	})
 	RunJob.Handle(mux, g.runJob)
 	JobsHealth.Handle(mux, func(ctx context.Context, _ struct{}) (schedule.Health, error) { return s.Health(ctx) })
+}
+
+func (g *Gateway) listJobs(ctx context.Context, f schedule.Filter) (JobsReport, error) {
+	if f.Agent != "" {
+		live := g.live.Load()
+		a, err := live.Agent(f.Agent)
+		if err != nil {
+			return JobsReport{}, err
+		}
+		f.Agent, f.IsDefault = a.ID, strings.EqualFold(a.ID, live.Default)
+	}
+	jobs, err := g.scheduler.List(ctx, f)
+	return JobsReport{jobs}, err
 }
 
 func (g *Gateway) jobReport(e schedule.Entry, err error) (JobReport, error) {

@@ -51,10 +51,10 @@ func modernize(doc *config.Document) error {
 	}
 	err := keyAgentList(root.Get("agents"))
 	modernizeTools(root.Get("tools"))
-	for _, m := range members(root.Get("agents", "entries")) {
+	for _, m := range root.Get("agents", "entries").Fields() {
 		modernizeTools(m.Value.Get("tools"))
 	}
-	for _, m := range members(root.Get("models", "providers")) {
+	for _, m := range root.Get("models", "providers").Fields() {
 		respell(m.Value.Get("api"), "openai", "openai-completions")
 	}
 	mode := root.Get("messages", "queue", "mode")
@@ -62,13 +62,6 @@ func modernize(doc *config.Document) error {
 		respell(mode, old, "steer")
 	}
 	return err
-}
-
-func members(n *json5.Node) []json5.Member {
-	if n == nil {
-		return nil
-	}
-	return n.Members
 }
 
 func respell(n *json5.Node, old, present string) {

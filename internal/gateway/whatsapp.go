@@ -70,7 +70,7 @@ func (g *Gateway) addWhatsApp(id string, others []string) error {
 	}
 	listed := g.live.Load().settings.Channels.Get("whatsapp", "accounts")
 	for _, each := range append(others, id) {
-		if slices.ContainsFunc(members(listed), func(m json5.Member) bool { return strings.EqualFold(m.Key, each) }) {
+		if slices.ContainsFunc(listed.Fields(), func(m json5.Member) bool { return strings.EqualFold(m.Key, each) }) {
 			continue
 		}
 		if _, err := EditConfig(g.state, config.Change{Keys: []string{"channels", "whatsapp", "accounts", each}, Literal: "{}"}); err != nil {

@@ -72,6 +72,14 @@ func (n *Node) child(key string) *Node {
 	return nil
 }
 
+// Fields returns the members of n, which may be missing.
+func (n *Node) Fields() []Member {
+	if n == nil {
+		return nil
+	}
+	return n.Members
+}
+
 // Is reports whether n exists and is of kind k.
 func (n *Node) Is(k Kind) bool { return n != nil && n.Kind == k }
 

@@ -141,7 +141,7 @@ func (im *Import) edit(keys []string, literal string) error {
 // agentKeys returns where a document has an agent's own settings, or nil.
 func agentKeys(doc *config.Document, id string) []string {
 	agents := doc.Raw.Get("agents")
-	for _, m := range members(agents.Get("entries")) {
+	for _, m := range agents.Get("entries").Fields() {
 		if strings.EqualFold(m.Key, id) {
 			return []string{"agents", "entries", m.Key}
 		}
@@ -152,13 +152,6 @@ func agentKeys(doc *config.Document, id string) []string {
 		}
 	}
 	return nil
-}
-
-func members(n *json5.Node) []json5.Member {
-	if n == nil {
-		return nil
-	}
-	return n.Members
 }
 
 func (im *Import) dropIdleKeys(_ context.Context, doc *config.Document) error {

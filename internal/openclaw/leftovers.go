@@ -52,7 +52,7 @@ func (im *Import) noteLeftovers(ctx context.Context) {
 	if root.Get("channels", "whatsapp") != nil || root.Get("whatsapp") != nil || exists(im.from("credentials/whatsapp")) {
 		r.Notef(ToDo, "Link it again: `pinza channels login whatsapp`.", "WhatsApp's link cannot be carried over.")
 	}
-	if root.Get("commands", "ownerAllowFrom") == nil && (len(members(root.Get("channels"))) > 0 || root.Get("telegram") != nil) {
+	if root.Get("commands", "ownerAllowFrom") == nil && (len(root.Get("channels").Fields()) > 0 || root.Get("telegram") != nil) {
 		r.Notef(ToDo, "Name yourself: `pinza config set commands.ownerAllowFrom telegram:YOUR_ID`.",
 			"No owner is named, so on Telegram you would be a guest, with few tools and without the main conversation.")
 	}

@@ -92,8 +92,8 @@ func decodeJob(doc *config.Document, m json5.Member, key string) (job Job, err e
 	if err == nil {
 		job.Schedule, err = in.Schedule()
 	}
-	if trial := job.Schedule; err == nil {
-		err = cmp.Or(checkID(job.ID), trial.settle(time.Now(), time.UTC), job.check())
+	if err == nil {
+		err = job.Validate()
 	}
 	if err != nil {
 		return job, m.Value.Errorf("%s: %v", key, err)

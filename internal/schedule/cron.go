@@ -23,11 +23,14 @@ func (s set) has(n int) bool { return s>>n&1 == 1 }
 type cron struct {
 	second, minute, hour, day, month, weekday set
 
+	workday set    // the days, as in 15W, that move to the nearest of Monday to Friday
+	nth     [6]set // the weekdays, as in 5#2, by their turn in the month
+
 	eitherDay bool // both day fields are restricted, and one match is enough
 	everyHour bool // it follows the passing of time, and not the clock on the wall
 }
 
-// lastDay stands for L among the days of the month.
+// lastDay stands for L among the days of the month, and among a weekday's turns.
 const lastDay = 0
 
 type field struct {
@@ -61,14 +64,17 @@ func parseCron(expr string) (c cron, err error) {
 	if len(words) != len(fields) {
 		return c, fmt.Errorf("%q is not five fields (minute hour day month weekday), six with seconds first, or a name such as @daily", expr)
 	}
+	var bothDays bool
+	words[5], bothDays = strings.CutPrefix(words[5], "+")
 	for i, values := range []*set{&c.second, &c.minute, &c.hour, &c.day, &c.month, &c.weekday} {
-		if *values, err = fields[i].parse(words[i]); err != nil {
-			return c, fmt.Errorf("the %s in %q: %w", fields[i].name, expr, err)
+		for item := range strings.SplitSeq(words[i], ",") {
+			if err := c.add(fields[i], item, values); err != nil {
+				return c, fmt.Errorf("the %s in %q: %w", fields[i].name, expr, err)
+			}
 		}
 	}
-	c.weekday |= c.weekday >> 7 // 7 is Sunday too
-	starred := func(word string) bool { return word[0] == '*' || word == "?" }
-	c.eitherDay = !starred(words[3]) && !starred(words[5])
+	restricted := func(word string) bool { return word != "*" && word != "*/1" && word != "?" }
+	c.eitherDay = restricted(words[3]) && restricted(words[5]) && !bothDays
 	c.everyHour = c.hour == 1<<24-1
 	if c.match(time.Unix(0, 0), 0).IsZero() {
 		return c, fmt.Errorf("%q can never fire: none of its months has such a day", expr)
@@ -76,26 +82,46 @@ func parseCron(expr string) (c cron, err error) {
 	return c, nil
 }
 
-func (f field) parse(list string) (values set, err error) {
-	for item := range strings.SplitSeq(list, ",") {
-		if item == "l" && f.name == "day" {
-			values |= 1 << lastDay
-			continue
+// add takes one item of a field's list into values or, if it ends in W, L or #N, into the set for that.
+func (c *cron) add(f field, item string, values *set) error {
+	switch days, turn, numbered := strings.Cut(item, "#"); {
+	case f.name == "day" && len(item) > 1 && strings.HasSuffix(item, "w"):
+		item, values = item[:len(item)-1], &c.workday
+	case f.name == "weekday" && numbered:
+		n := slices.Index([]string{"l", "1", "2", "3", "4", "5"}, turn)
+		if n < 0 {
+			return fmt.Errorf("%q needs 1 to 5, or L, after its #", item)
 		}
-		span, by, stepped := strings.Cut(item, "/")
-		step := 1
-		if stepped {
-			if step, err = strconv.Atoi(by); err != nil || step < 1 || step > f.max+1 {
-				return 0, fmt.Errorf("the step %q is not a number from 1 to %d", by, f.max+1)
-			}
+		item, values = days, &c.nth[n]
+	case f.name == "weekday" && len(item) > 1 && strings.HasSuffix(item, "l"):
+		item, values = item[:len(item)-1], &c.nth[lastDay]
+	}
+	more, err := f.parse(item)
+	if f.name == "weekday" {
+		more |= more >> 7 // 7 is Sunday too
+	}
+	*values |= more
+	return err
+}
+
+func (f field) parse(item string) (values set, err error) {
+	if item == "l" && f.name == "day" {
+		return 1 << lastDay, nil
+	}
+	span, by, stepped := strings.Cut(item, "/")
+	step := 1
+	if stepped {
+		step, err = strconv.Atoi(by)
+		if err != nil || step < 1 || step > f.max+1 {
+			return 0, fmt.Errorf("the step %q is not a number from 1 to %d", by, f.max+1)
 		}
-		first, last, err := f.span(span, stepped)
-		if err != nil {
-			return 0, err
-		}
-		for n := first; n <= last; n += step {
-			values |= 1 << n
-		}
+	}
+	first, last, err := f.span(span, stepped)
+	if err != nil {
+		return 0, err
+	}
+	for n := first; n <= last; n += step {
+		values |= 1 << n
 	}
 	return values, nil
 }
@@ -187,10 +213,31 @@ func (c cron) match(t time.Time, offset int) time.Time {
 }
 
 func (c cron) onDay(t time.Time) bool {
-	day := c.day.has(t.Day()) || c.day.has(lastDay) && t.AddDate(0, 0, 1).Day() == 1
-	weekday := c.weekday.has(int(t.Weekday()))
+	d, w := t.Day(), t.Weekday()
+	last := time.Date(t.Year(), t.Month()+1, 0, 0, 0, 0, 0, time.UTC).Day()
+	day := c.day.hasDay(d, last) || c.onWorkday(d, last, w)
+	weekday := (c.weekday | c.nth[(d+6)/7]).has(int(w)) || d+7 > last && c.nth[lastDay].has(int(w))
 	if c.eitherDay {
 		return day || weekday
 	}
 	return day && weekday
+}
+
+// hasDay reports whether the set has a day of a month that ends on last.
+func (s set) hasDay(day, last int) bool {
+	return 1 <= day && day <= last && s.has(day) || day == last && s.has(lastDay)
+}
+
+// onWorkday reports whether a day is the nearest workday, within its month, to one that has a W.
+func (c cron) onWorkday(day, last int, w time.Weekday) bool {
+	named := func(day int) bool { return c.workday.hasDay(day, last) }
+	switch w {
+	case time.Saturday, time.Sunday:
+		return false
+	case time.Friday:
+		return named(day) || named(day+1) || day+2 == last && named(last)
+	case time.Monday:
+		return named(day) || named(day-1) || day == 3 && named(1)
+	}
+	return named(day)
 }

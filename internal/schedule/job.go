@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -202,6 +203,12 @@ func (t Task) Limit() time.Duration {
 	return cmp.Or(time.Duration(t.Timeout*float64(time.Second)), defaultTimeout)
 }
 
+// Validate finds what is wrong with the job whatever the configuration and the time.
+func (j *Job) Validate() error {
+	trial := j.Schedule
+	return cmp.Or(checkID(j.ID), trial.settle(time.Now(), time.UTC), j.check())
+}
+
 // check finds what is wrong with the job's work.
 func (j *Job) check() error {
 	switch {
@@ -233,7 +240,7 @@ func (t Task) check() error {
 		return errors.New("there is nothing to do: give a message, a system event, a text, a command or a skill")
 	case len(work) > maxTextBytes:
 		return fmt.Errorf("its text has %d bytes, and the limit is %d", len(work), maxTextBytes)
-	case t.Timeout < 0 || t.Timeout > maxDuration.Seconds():
+	case t.Timeout < 0 || t.Timeout > maxDuration.Seconds() || math.IsNaN(t.Timeout):
 		return errors.New("the timeout is from 0 seconds to ten years")
 	case t.Retries < 0 || t.Retries > MaxRetries:
 		return fmt.Errorf("retries are from 0 to %d", MaxRetries)

@@ -141,8 +141,9 @@ func (e *Entry) remove(tx *store.Tx) error { return tx.Exec(`DELETE FROM jobs WH
 
 // A Filter picks a page of jobs.
 type Filter struct {
-	Builtin       bool // Pinza's own too
-	Agent         string
+	Builtin       bool   // Pinza's own too
+	Agent         string // in lower case
+	IsDefault     bool   // Agent is also that of the jobs that name none
 	By            string // only those made for this caller
 	Offset, Limit int    // a Limit of 0 is none
 }
@@ -154,8 +155,8 @@ func (s *Scheduler) List(ctx context.Context, f Filter) ([]Entry, error) {
 	}
 	return store.All(ctx, s.db, func(row store.Row, e *Entry) error { return scanEntry(row, e, &e.Last) }, `
 		SELECT `+entryColumns+`, coalesce((SELECT status FROM job_runs WHERE job = jobs.id ORDER BY id DESC LIMIT 1), '') FROM jobs
-		WHERE (?1 OR origin != 'builtin') AND (?2 = '' OR ?2 = definition ->> 'agentId') AND (?3 = '' OR ?3 = definition ->> '$.by.id')
-		ORDER BY next_at NULLS LAST, id LIMIT ?4 OFFSET ?5`, f.Builtin, f.Agent, f.By, cmp.Or(f.Limit, -1), f.Offset)
+		WHERE (?1 OR origin != 'builtin') AND (?2 = '' OR coalesce(?2 = lower(definition ->> 'agentId'), ?3)) AND (?4 = '' OR ?4 = definition ->> '$.by.id')
+		ORDER BY next_at NULLS LAST, id LIMIT ?5 OFFSET ?6`, f.Builtin, f.Agent, f.IsDefault, f.By, cmp.Or(f.Limit, -1), f.Offset)
 }
 
 // declare brings the database in line with the configuration, if that has changed.

@@ -80,22 +80,26 @@ func (s *Scheduler) Run(ctx context.Context, id int64) (r Run, err error) {
 
 // A RunFilter picks a page of records.
 type RunFilter struct {
-	Job    string // its id or name; empty: all
-	Before int64  // only runs with a lower id, unless 0
+	Job    string   // its id or name; empty: all
+	Jobs   []string // unless nil, the ids of which "all" consists
+	Before int64    // only runs with a lower id, unless 0
 	Limit  int
 }
 
 // Runs returns records, the newest first. They outlive their job.
 func (s *Scheduler) Runs(ctx context.Context, f RunFilter) ([]Run, error) {
 	before, limit := cmp.Or(f.Before, 1<<62), cmp.Or(f.Limit, 50)
+	page := func(condition string, value any) ([]Run, error) {
+		return store.All(ctx, s.db, scanRun, `SELECT `+runColumns+` FROM job_runs WHERE `+condition+` AND id < ?2 ORDER BY id DESC LIMIT ?3`, value, before, limit)
+	}
 	if f.Job == "" {
-		return store.All(ctx, s.db, scanRun, `SELECT `+runColumns+` FROM job_runs WHERE id < ? ORDER BY id DESC LIMIT ?`, before, limit)
+		return page(`(?1 = 'null' OR job IN (SELECT value FROM json_each(?1)))`, store.JSON{V: f.Jobs})
 	}
 	e, unknown := s.Get(f.Job)
 	if unknown == nil {
-		f.Job = e.ID
+		return page(`job = ?1`, e.ID)
 	}
-	runs, err := store.All(ctx, s.db, scanRun, `SELECT `+runColumns+` FROM job_runs WHERE job = ? AND id < ? ORDER BY id DESC LIMIT ?`, f.Job, before, limit)
+	runs, err := page(`?1 IN (job, name)`, f.Job) // such as a reminder that has fired
 	if len(runs) == 0 && f.Before == 0 {
 		err = cmp.Or(err, unknown)
 	}
