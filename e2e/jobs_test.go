@@ -92,6 +92,12 @@ func TestCronCommands(t *testing.T) {
 	has(t, h.ok("cron", "create", "0 7 * * *", "Sum up", "--tools", "", "--json"), `"expr":"0 7 * * *"`, `"message":"Sum up"`, `"toolsAllow":["none"]`)
 	h.ok("cron", "create", "every 9d", "--name", "where", "--command-argv", `["pwd"]`, "--command-cwd", "/")
 	equal(t, h.ok("cron", "run", "where", "--wait"), "/")
+
+	// A wordy backup has not failed, unless its words are to be sent.
+	has(t, h.ok("cron", "edit", "where", "--command", "seq 60000", "--timeout-seconds", "0", "--json"), `"timeoutSeconds":315360000`)
+	equal(t, h.runJob("where").Status, "ok")
+	h.ok("cron", "edit", "where", "--webhook", h.model.URL)
+	has(t, h.runJob("where").Reason, "too much to send")
 	equal(t, len(h.model.Requests()), 0)
 }
 
@@ -340,6 +346,7 @@ func TestWebhooks(t *testing.T) {
 	for _, bad := range []string{`{`, `{}`, `{"message": "x", "agentId": "nobody"}`, `{"message": "x", "sessionKey": "main"}`, `{"message": "x", "to": "` + h.tg.URL + `"}`} {
 		equal(t, post("agent", bad).status, 400)
 	}
+	has(t, post("agent", `{"message": ["x"]}`).body, "cannot be a JSON array")
 	equal(t, post("agent", `{"message": "`+strings.Repeat("x", 256<<10)+`"}`).status, 413)
 	equal(t, h.count(`SELECT count(*) FROM job_runs`), 0)
 

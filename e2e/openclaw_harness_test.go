@@ -115,6 +115,9 @@ func said(role string, content any) object {
 // conversation stores a chain of events, and in its middle a branch that was abandoned.
 func (h *switcher) conversation(agent, name string, events ...object) {
 	id, database := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, agent, name, events))), ".openclaw/agents/"+agent+"/agent/openclaw-agent.sqlite"
+	if chosen, ok := strings.CutPrefix(name, "explicit:"); ok {
+		id, name = chosen, strings.ToLower(name)
+	}
 	packer, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))
 	must(h.T, err)
 	lines := []string{`{"type": "session", "id": "` + id + `"}`}

@@ -23,13 +23,14 @@ func (h *switcher) liveIn() {
 		object{"type": "message", "message": object{"role": "toolResult", "toolCallId": "c1|fc_1", "toolName": "read", "content": []object{{"type": "text", "text": "the file's text"}}}},
 		said("assistant", []object{{"type": "text", "text": "Noted."}}), said("user", "[OpenClaw heartbeat poll]"), said("assistant", "NO_REPLY"))
 	h.conversation("main", "cron:morning", said("user", "a job's turn"))
+	h.conversation("main", "explicit:Trip", said("user", "to Tepic"))
 	h.conversation("healer", fmt.Sprintf("telegram:group:%d:topic:155", groupID), said("user", "summed up"), said("assistant", "ok"),
 		said("user", "the disk is sdb"), said("assistant", "ok"), object{"type": "compaction", "summary": "The NAS was slow.", "firstKeptEntryId": "e2"})
 
-	h.job(`"id": "probe", "name": "probe", "schedule": {"kind": "every", "everyMs": 864000000, "anchorMs": 1000}, "state": {"nextRunAtMs": 1000},
+	h.job(`"id": "probe", "name": "` + strings.Repeat("探", 120) + `", "schedule": {"kind": "every", "everyMs": 864000000, "anchorMs": 1000}, "state": {"nextRunAtMs": 1000},
 		"payload": {"kind": "command", "argv": ["sh", "-lc", "sh $HOME/.openclaw/scripts/probe.sh"], "env": {"WHO": "Ana"}, "input": "typed"}, "delivery": {"mode": "none", "channel": "last"}`)
 	h.job(fmt.Sprintf(`"id": "morning", "name": "morning", "enabled": false, "schedule": {"kind": "cron", "expr": "0 7 * * *", "tz": "America/Mexico_City"}, "sessionTarget": "isolated",
-		"payload": {"kind": "agentTurn", "message": "Greet me", "toolsAllow": []}, "delivery": {"mode": "announce", "channel": "telegram", "to": %d}`, memberID))
+		"payload": {"kind": "agentTurn", "message": "Greet me", "toolsAllow": [], "timeoutSeconds": 0, "fallbacks": []}, "delivery": {"mode": "announce", "channel": "telegram", "to": %d}`, memberID))
 	h.job(`"id": "late", "name": "late", "schedule": {"kind": "at", "atMs": 1600000000000}, "sessionTarget": "main", "payload": {"kind": "systemEvent", "text": "Too late"}`)
 	h.job(`"id": "js", "name": "js", "schedule": {"kind": "every", "everyMs": 60000}, "payload": {"kind": "script", "script": "1"}`)
 	h.job(`"id": "far", "name": "far", "schedule": {"kind": "every", "everyMs": 60000}, "payload": {"kind": "agentTurn", "message": "x"}, "delivery": {"mode": "announce", "channel": "discord", "to": "1"}`)
@@ -54,7 +55,7 @@ func TestSwitchingFromOpenClaw(t *testing.T) {
 		t := h.T
 		h.liveIn()
 		source := h.fingerprint(".openclaw")
-		has(t, h.ok("import", "openclaw", "--dry-run"), "nothing was written", "main, healer", `The job "js"`, "update")
+		has(t, h.ok("import", "openclaw", "--dry-run"), "nothing was written", "main, healer", `The job "js"`, `"far": it sends to discord`, `"morning": fallbacks`, "update")
 		equal(t, h.exists(".pinza"), false)
 
 		report := h.ok("import", "openclaw")
@@ -72,6 +73,8 @@ func TestSwitchingFromOpenClaw(t *testing.T) {
 		has(t, h.ok("skills", "list", "--eligible", "--agent", "healer"), "learnt")
 		lacks(t, h.ok("skills", "list", "--eligible"), "shady")
 		lacks(t, h.ok("sessions"), "cron:")
+		equal(t, h.ok("sessions", "show", "Trip"), "user: to Tepic")
+		has(t, h.ok("cron", "get", "morning", "--json"), `"timeoutSeconds":315360000`)
 
 		g := h.gateway()
 		h.ask(letter{From: ownerID, Text: "which colour?"})

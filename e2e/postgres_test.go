@@ -155,13 +155,22 @@ func TestPostgresExport(t *testing.T) {
 			INSERT INTO "Odd ""Name" VALUES (1, 'a' || char(9, 10, 0) || '\N 天', 1.5, '2027-01-02 03:04:05', '2027-01-02', 1, '{"a": "\u0000"}', x'00ff', 9007199254740993, 2),
 				(2, NULL, 9e999, 1800000000, NULL, 0, '[1]', NULL, NULL, 3);
 			CREATE TABLE log (line); INSERT INTO log VALUES ('x'), ('x');
-			CREATE TABLE loose (k TEXT PRIMARY KEY); INSERT INTO loose VALUES ('a')`)
+			CREATE TABLE loose (k TEXT PRIMARY KEY); INSERT INTO loose VALUES ('a');
+			CREATE TABLE stamps (at DATE); INSERT INTO stamps VALUES ('2027-01-02');
+			CREATE TABLE find_content (c0); CREATE TABLE find_idx (term); CREATE TABLE log_data (line);
+			PRAGMA writable_schema = ON; INSERT INTO sqlite_schema VALUES ('table', 'find', 'find', 0, 'CREATE VIRTUAL TABLE find USING fts5(t)')`)
 		const rows = `SELECT * FROM pinza."my_odd ""name" ORDER BY id`
 		h.ok("sync", "postgres")
 		equal(t, h.psql(rows), "1|a\t\n\ufffd\\N 天|1.5|2027-01-02 03:04:05+00|2027-01-02|t|{\"a\": \"\ufffd\"}|\\x00ff|9007199254740993|2\n2||Infinity|2027-01-15 08:00:00+00||f|[1]|||3")
 		h.lite("my.db", `ALTER TABLE "Odd ""Name" ADD added INTEGER DEFAULT 5; UPDATE "Odd ""Name" SET n = 0.5, price = 'free' WHERE id = 2;
-			DELETE FROM log WHERE rowid = 1; INSERT INTO loose VALUES (NULL)`)
-		h.ok("sync", "postgres")
+			DELETE FROM log WHERE rowid = 1; INSERT INTO loose VALUES (NULL); INSERT INTO stamps VALUES ('2027-01-02T03:04:05.5-0600')`)
+		h.psql(`CREATE VIEW mine AS SELECT at FROM pinza.my_stamps`)
+		has(t, h.fails(1, "sync", "postgres"), "view mine depends on column", "drop the view")
+		h.psql(`DROP VIEW mine`)
+		synced := h.ok("sync", "postgres")
+		has(t, synced, "my_find_content", "my_log_data")
+		lacks(t, synced, "my_find_idx")
+		equal(t, h.psql(`SELECT at FROM pinza.my_stamps ORDER BY 1`), "2027-01-02 00:00:00+00\n2027-01-02 09:04:05.5+00")
 		equal(t, h.psql(`SELECT n, pg_typeof(n), price, added FROM pinza."my_odd ""name" ORDER BY id`), "9007199254740993|numeric|1.5|5\n0.5|numeric|free|5")
 		equal(t, h.psql(`SELECT (SELECT count(*) FROM pinza.my_log), count(*) FROM pinza.my_loose`), "1|2")
 	})

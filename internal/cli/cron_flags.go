@@ -10,6 +10,7 @@ import (
 
 	"pinza/internal/config"
 	"pinza/internal/disk"
+	"pinza/internal/model"
 	"pinza/internal/schedule"
 	"pinza/internal/text"
 )
@@ -49,7 +50,7 @@ func (f *jobFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&job.Session, "session", "", "where its turn runs: isolated, main or session:NAME")
 	flags.StringVar(&p.Dir, "cwd", "", "where the command runs (default: the workspace)")
 	flags.BoolVar(&p.Sandbox, "sandbox", false, "confine the command as a model's would be")
-	flags.Float64Var(&job.Timeout, "timeout-seconds", 0, "end an attempt after so many `seconds` (default 1800)")
+	flags.Float64Var(&job.Timeout, "timeout-seconds", 0, "end an attempt after so many `seconds`; 0 is never (default 1800)")
 	flags.IntVar(&job.Retries, "retries", 0, "how often to try again within a run")
 
 	flags.StringArrayVar(&f.to, "to", nil, "a `chat`, such as telegram:-100123:topic:7; may be repeated (default: the owner)")
@@ -134,13 +135,13 @@ func (f *jobFlags) apply(cmd *cobra.Command, job *schedule.Job) error {
 		}
 	}
 	take(cmd, "session", &job.Session, given.Session)
-	take(cmd, "timeout-seconds", &job.Timeout, given.Timeout)
+	take(cmd, "timeout-seconds", &job.Timeout, cmp.Or(given.Timeout, schedule.NoTimeout))
 	take(cmd, "retries", &job.Retries, given.Retries)
 	take(cmd, "plain", &job.Delivery.Plain, given.Delivery.Plain)
 	take(cmd, "model", &p.Model, given.Payload.Model)
 	take(cmd, "thinking", &p.Thinking, given.Payload.Thinking)
 	take(cmd, "light-context", &p.Light, given.Payload.Light)
-	take(cmd, "tools", &p.Tools, given.Payload.Tools)
+	take(cmd, "tools", &p.Tools, strings.Fields(strings.Join(given.Payload.Tools, " ")))
 	if cmd.Flags().Changed("tools") && len(p.Tools) == 0 {
 		p.Tools = []string{"none"} // a job with no list has them all
 	} else if slices.Contains(p.Tools, "*") {
@@ -151,6 +152,9 @@ func (f *jobFlags) apply(cmd *cobra.Command, job *schedule.Job) error {
 	take(cmd, "command-cwd", &p.Dir, given.Payload.Dir)
 	if err := job.Validate(); err != nil {
 		return usageError{err}
+	}
+	if err := new(model.Think).UnmarshalText([]byte(cmp.Or(given.Payload.Thinking, "off"))); err != nil {
+		return usagef("--thinking: %w", err)
 	}
 	return nil
 }

@@ -148,6 +148,9 @@ func (a attempt) ownCommand(ctx context.Context) (result schedule.Result, err er
 	if err != nil || a.Delivery.Targets() == nil {
 		return result, err
 	}
+	if len(result.Text) > shell.MaxReplyBytes {
+		return a.tooLong(result)
+	}
 	rest, media := dispatch.SplitMedia(result.Text)
 	if media != nil || rest == "" {
 		result.Text = rest
@@ -161,6 +164,14 @@ func (a attempt) ownCommand(ctx context.Context) (result schedule.Result, err er
 		}
 	}
 	return result, nil
+}
+
+// tooLong fails a command whose output no chat would take, if it has anywhere to go.
+func (a attempt) tooLong(result schedule.Result) (schedule.Result, error) {
+	if addresses, _ := a.addresses(a.Job, a.Task); addresses == nil {
+		return result, nil
+	}
+	return result, fmt.Errorf("it printed more than %d bytes, which is too much to send", shell.MaxReplyBytes)
 }
 
 // findingPinza puts Pinza's names back on the PATH that a login shell sets anew,

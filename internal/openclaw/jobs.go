@@ -15,6 +15,7 @@ import (
 	"pinza/internal/json5"
 	"pinza/internal/schedule"
 	"pinza/internal/store"
+	"pinza/internal/text"
 )
 
 // A job is OpenClaw's, with the spellings of older releases.
@@ -24,13 +25,15 @@ type job struct {
 	Enabled, DeleteAfterRun      *bool
 	SessionTarget, SessionKey    string
 	Trigger                      any
+	Pacing, FailureAlert         any
 	Schedule                     struct {
 		schedule.Schedule
 		AtMs int64
 	}
 	Payload struct {
 		schedule.Payload
-		TimeoutSeconds    float64
+		TimeoutSeconds    *float64
+		Fallbacks         any
 		Env               map[string]string
 		Input             string
 		Deliver           *bool
@@ -40,6 +43,7 @@ type job struct {
 	Delivery *struct {
 		Mode, Channel, AccountID string
 		To, ThreadID             json5.Loose
+		FailureDestination       any
 	}
 }
 
@@ -71,20 +75,38 @@ func (im *Import) readJobs(ctx context.Context) error {
 		}
 		if fault != nil {
 			im.Report.Notef(Left, "Make it again with `pinza cron add`.", "The job %q: %v.", cmp.Or(j.Name, j.ID), fault)
-		} else {
-			im.jobs = append(im.jobs, converted)
+			continue
+		}
+		im.jobs = append(im.jobs, converted)
+		if lost := j.lost(); lost != nil {
+			im.Report.Notef(Left, "It runs on its plain schedule, with its agent's fallbacks, and you hear of its failures.",
+				"Of the job %q: %s.", cmp.Or(j.Name, j.ID), strings.Join(lost, ", "))
 		}
 	}
 	return err
 }
 
+// lost names the job's settings that Pinza has no counterpart for.
+func (j *job) lost() (names []string) {
+	settings := map[string]any{"pacing": j.Pacing, "failureAlert": j.FailureAlert, "fallbacks": j.Payload.Fallbacks}
+	if j.Delivery != nil {
+		settings["failureDestination"] = j.Delivery.FailureDestination
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if settings[name] != nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (im *Import) convert(j *job) (out schedule.Job, err error) {
 	out = schedule.Job{
-		ID: cmp.Or(j.ID, j.JobID), Name: j.Name, Description: j.Description, Agent: j.AgentID,
+		ID: cmp.Or(j.ID, j.JobID), Name: text.Line(j.Name, schedule.MaxNameChars), Description: j.Description, Agent: j.AgentID,
 		Enabled:  j.Enabled == nil || *j.Enabled,
 		Keep:     j.DeleteAfterRun != nil && !*j.DeleteAfterRun,
 		Schedule: j.Schedule.Schedule,
-		Task:     schedule.Task{Payload: im.payload(j), Delivery: j.delivery(), Session: j.SessionTarget, Timeout: j.Payload.TimeoutSeconds},
+		Task:     schedule.Task{Payload: im.payload(j), Delivery: j.delivery(), Session: j.SessionTarget},
 	}
 	switch {
 	case out.ID == "":
@@ -95,6 +117,11 @@ func (im *Import) convert(j *job) (out schedule.Job, err error) {
 		return out, fmt.Errorf("its schedule is of the kind %q, and Pinza has at, every and cron", out.Schedule.Kind)
 	case !slices.Contains([]string{schedule.AgentTurn, schedule.SystemEvent, schedule.Command}, out.Payload.Kind):
 		return out, fmt.Errorf("its payload is of the kind %q, which Pinza does not run", out.Payload.Kind)
+	case !out.Delivery.IsURL() && !slices.Contains([]string{"", "telegram", "whatsapp"}, strings.ToLower(out.Delivery.Channel)):
+		return out, fmt.Errorf("it sends to %s, and Pinza has Telegram and WhatsApp", out.Delivery.Channel)
+	}
+	if seconds := j.Payload.TimeoutSeconds; seconds != nil {
+		out.Timeout = cmp.Or(*seconds, schedule.NoTimeout)
 	}
 	if out.Session == "current" && j.SessionKey != "" {
 		out.Session = "session:" + j.SessionKey
@@ -107,7 +134,7 @@ func (im *Import) convert(j *job) (out schedule.Job, err error) {
 	} else if out.Schedule.Kind == schedule.Cron && out.Schedule.TZ == "" && im.config.Root.Get("agents", "defaults", "userTimezone") != nil {
 		out.Schedule.TZ = "Local" // OpenClaw goes by the host's clock, and Pinza would by the owner's
 	}
-	return out, nil
+	return out, out.Validate() // here, so that a dry run tells of it too
 }
 
 func (im *Import) payload(j *job) schedule.Payload {

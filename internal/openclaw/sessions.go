@@ -65,7 +65,7 @@ func (im *Import) addSessions(ctx context.Context, home Home) error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if err := im.addSession(home, agent, key, all[key]); err != nil {
+			if err := im.addSession(home, agent, keyHere(agent, key, all), all[key]); err != nil {
 				return err
 			}
 		}
@@ -73,8 +73,18 @@ func (im *Import) addSessions(ctx context.Context, home Home) error {
 	return nil
 }
 
+// keyHere returns the key under which Pinza looks for one of an agent's conversations.
+func keyHere(agent, key string, all map[string]conversation) string {
+	// `agent --session-id ID` is stored as explicit:id, in lower case.
+	if id := all[key].SessionID; strings.EqualFold(key, session.Key(agent, "explicit:"+id)) && session.AgentOf(id) == "" {
+		if _, taken := all[session.Key(agent, id)]; !taken {
+			return session.Key(agent, id)
+		}
+	}
+	return strings.Replace(session.Key(agent, key), ":dm:", ":direct:", 1)
+}
+
 func (im *Import) addSession(home Home, agent, key string, c conversation) error {
-	key = strings.Replace(session.Key(agent, key), ":dm:", ":direct:", 1)
 	switch kind, _, _ := strings.Cut(strings.TrimPrefix(key, "agent:"+agent+":"), ":"); kind {
 	case "cron", "subagent", "hook", "acp":
 		return nil // nobody goes on with these

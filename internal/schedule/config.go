@@ -102,8 +102,8 @@ func decodeJob(doc *config.Document, m json5.Member, key string) (job Job, err e
 }
 
 func checkID(id string) error {
-	if id == "" || len(id) > maxNameChars || strings.ContainsAny(id, " \t\n:") {
-		return fmt.Errorf("a job's id has up to %d bytes, and no space or colon", maxNameChars)
+	if id == "" || len(id) > MaxNameChars || strings.ContainsAny(id, " \t\n:") {
+		return fmt.Errorf("a job's id has up to %d bytes, and no space or colon", MaxNameChars)
 	}
 	return nil
 }

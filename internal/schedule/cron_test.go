@@ -90,9 +90,24 @@ func TestTimesAsPeopleWriteThem(t *testing.T) {
 	zone := zoneNamed(t, "America/Mexico_City")
 	now := time.Date(2027, 1, 4, 10, 0, 0, 0, zone) // a Monday
 	for written, want := range map[string]string{"20m": "04 10:20", "in 1h 30 minutes": "04 11:30", "+2d": "06 10:00", "9:00": "05 09:00",
+		"tomorrow 9am": "05 09:00", "today at 6:30 PM": "04 18:30", "Mañana a las 11:00": "05 11:00", "miércoles 9:00": "06 09:00", "星期五9：00": "08 09:00",
 		"Friday 09:00": "08 09:00", "2027-01-09 07:15": "09 07:15", "2027-01-09T07:15:00Z": "09 01:15"} {
 		if got, err := parseTime(written, now, zone); err != nil || got.In(zone).Format("02 15:04") != want {
 			t.Errorf("%q: got %s, %v; want %s", written, got, err, want)
+		}
+	}
+}
+
+func TestAOneShotKeepsItsPlaceWhenClocksChange(t *testing.T) {
+	for _, c := range []struct{ at, zone, want string }{
+		{"2027-03-14T02:30", "America/New_York", "2027-03-14T03:30:00-04:00"},
+		{"2027-10-31T02:30", "Europe/Madrid", "2027-10-31T02:30:00+02:00"},
+		{"2027-09-05", "America/Santiago", "2027-09-05T01:00:00-03:00"},
+		{"2028-02-29T23:59:59.5", "Pacific/Kiritimati", "2028-02-29T23:59:59.5+14:00"},
+	} {
+		s := Schedule{Kind: At, At: c.at, TZ: c.zone}
+		if err := s.settle(time.Now(), time.UTC); err != nil || s.At != c.want {
+			t.Errorf("%s in %s: got %s, %v", c.at, c.zone, s.At, err)
 		}
 	}
 }

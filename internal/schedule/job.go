@@ -23,9 +23,11 @@ const (
 	MaxSteps       = 100
 	MaxTargets     = 100
 	MaxRetries     = 10
-	maxNameChars   = 100
+	MaxNameChars   = 100
 	maxTextBytes   = 256 << 10
 	defaultTimeout = 30 * time.Minute
+	// NoTimeout, in seconds, is what OpenClaw's timeout of 0 comes to.
+	NoTimeout = float64(maxDuration / time.Second)
 )
 
 // An Origin is who keeps a job's definition.
@@ -196,6 +198,14 @@ func (j *Job) Plan() []Step {
 	return []Step{step}
 }
 
+// gist names a job that was given no name.
+func (j *Job) gist() string {
+	if len(j.Steps) > 0 {
+		return j.Steps[0].Name
+	}
+	return j.Payload.Gist()
+}
+
 func (j *Job) declared() bool { return j.Origin == File || j.Origin == Builtin }
 
 // Limit returns how long one attempt at the task may take.
@@ -212,8 +222,8 @@ func (j *Job) Validate() error {
 // check finds what is wrong with the job's work.
 func (j *Job) check() error {
 	switch {
-	case text.Len(j.Name) > maxNameChars:
-		return fmt.Errorf("a job's name has %d characters at most", maxNameChars)
+	case text.Len(j.Name) > MaxNameChars:
+		return fmt.Errorf("a job's name has %d characters at most", MaxNameChars)
 	case j.Steps == nil:
 		return j.Task.check()
 	case j.Payload.Kind != "":
@@ -222,7 +232,7 @@ func (j *Job) check() error {
 		return fmt.Errorf("a pipeline has from 1 to %d steps", MaxSteps)
 	}
 	for i, step := range j.Steps {
-		if step.Name == "" || len(step.Name) > maxNameChars || slices.ContainsFunc(j.Steps[:i], func(s Step) bool { return s.Name == step.Name }) {
+		if step.Name == "" || len(step.Name) > MaxNameChars || slices.ContainsFunc(j.Steps[:i], func(s Step) bool { return s.Name == step.Name }) {
 			return fmt.Errorf("step %d needs a short name of its own", i+1)
 		}
 		if err := step.check(); err != nil {

@@ -45,10 +45,7 @@ func (s *Scheduler) check(job *Job) error {
 // who chose the id can safely ask again.
 func (s *Scheduler) Add(job Job) (e Entry, err error) {
 	job.ID = cmp.Or(job.ID, NewID())
-	if len(job.Steps) > 0 {
-		job.Name = cmp.Or(job.Name, job.Steps[0].Name)
-	}
-	job.Name = cmp.Or(job.Name, job.Payload.Gist())
+	job.Name = cmp.Or(job.Name, job.gist())
 	if job.declared() {
 		return e, errors.New("only the configuration declares jobs")
 	}
@@ -84,6 +81,7 @@ func (s *Scheduler) Edit(job Job) (Entry, error) {
 	}
 	return s.update(job.ID, func(e *Entry) (Job, error) {
 		job.Origin = e.Origin
+		job.Name = cmp.Or(job.Name, job.gist())
 		return job, e.editable()
 	})
 }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"pinza/internal/config"
+	"pinza/internal/text"
 )
 
 // The kinds of schedule.
@@ -139,21 +141,64 @@ func parseTime(s string, now time.Time, zone *time.Location) (time.Time, error) 
 	if delay, err := parseDuration(strings.TrimPrefix(strings.TrimPrefix(s, "in "), "+"), 0); err == nil {
 		return now.Add(delay), nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.ToUpper(strings.Replace(s, " ", "T", 1)), zone); err == nil {
+	stamp := strings.ToUpper(strings.Replace(s, " ", "T", 1))
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, stamp); err == nil {
 			return t, nil
 		}
 	}
-	// "09:00" or "fri 09:00" is the next such time.
-	if m := timeOfDay().FindStringSubmatch(s); m != nil {
-		if c, err := parseCron(fmt.Sprintf("%s %s * * %s", m[3], m[2], cmp.Or(m[1], "*"))); err == nil {
-			return c.next(now, zone), nil
+	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if wall, err := time.Parse(layout, stamp); err == nil {
+			return onClock(wall, zone), nil
 		}
+	}
+	if t, ok := parseSpoken(s, now, zone); ok {
+		return t, nil
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time such as 2027-03-14T09:00, 09:00 or fri 09:00, nor a delay such as 20m", s)
 }
 
-func timeOfDay() *regexp.Regexp { return regexp.MustCompile(`^(?:([a-zA-Z]+) )?(\d\d?):(\d\d)$`) }
+// onClock returns when a zone's clocks show what wall does. Where they change,
+// that is as for a cron expression; time.Date may give an hour too early.
+func onClock(wall time.Time, zone *time.Location) time.Time {
+	c := cron{second: 1 << wall.Second(), minute: 1 << wall.Minute(), hour: 1 << wall.Hour(), day: 1 << wall.Day(), month: 1 << wall.Month(), weekday: 1<<7 - 1}
+	return c.next(wall.AddDate(0, 0, -2), zone).Add(time.Duration(wall.Nanosecond()))
+}
+
+// dayNames are folded: today, tomorrow, and then the week from Sunday.
+var dayNames = [...]string{
+	"today hoy 今天", "tomorrow manana 明天",
+	"sun sunday domingo 周日 周天", "mon monday lunes 周一", "tue tuesday martes 周二", "wed wednesday miercoles 周三",
+	"thu thursday jueves 周四", "fri friday viernes 周五", "sat saturday sabado 周六",
+}
+
+// parseSpoken reads a time such as 18:30, "tomorrow 9am" or "viernes 09:00".
+// Unless the day is today or tomorrow, it is the next such time.
+func parseSpoken(s string, now time.Time, zone *time.Location) (_ time.Time, ok bool) {
+	shape := regexp.MustCompile(`^(\pL*?) ?(?:at |a las? )?(\d\d?(?::\d\d)? ?(?:[ap]m)?)$`)
+	m := shape.FindStringSubmatch(strings.Replace(text.Fold(s), "星期", "周", 1))
+	if m == nil {
+		return now, false
+	}
+	day := slices.IndexFunc(dayNames[:], func(names string) bool { return slices.Contains(strings.Fields(names), m[1]) })
+	for _, layout := range []string{"15:04", "3:04pm", "3pm"} {
+		clock, err := time.Parse(layout, strings.ReplaceAll(m[2], " ", ""))
+		if err != nil || day < 0 && m[1] != "" {
+			continue
+		}
+		if day == 0 || day == 1 {
+			year, month, today := now.In(zone).Date()
+			return onClock(time.Date(year, month, today+day, clock.Hour(), clock.Minute(), 0, 0, time.UTC), zone), true
+		}
+		weekday := "*"
+		if day > 1 {
+			weekday = strconv.Itoa(day - 2)
+		}
+		c, _ := parseCron(clock.Format("4 15 * * ") + weekday)
+		return c.next(now, zone), true
+	}
+	return now, false
+}
 
 const maxDuration = 10 * 365 * 24 * time.Hour
 

@@ -2,9 +2,7 @@ package server
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -87,8 +85,8 @@ func (a api) acceptHook(w http.ResponseWriter, r *http.Request, c HooksConfig, k
 		return "", err
 	}
 	var req hookRequest
-	if err := json.Unmarshal([]byte(text.Clean(body)), &req); err != nil {
-		return "", fmt.Errorf("the body is not the JSON object that this hook takes: %w", err)
+	if err := decodeBody([]byte(text.Clean(body)), &req); err != nil {
+		return "", err
 	}
 	job, err := req.job(c, kind)
 	if err != nil {

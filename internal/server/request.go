@@ -114,17 +114,25 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	return body, nil
 }
 
+// decodeBody says what is wrong in the request's terms, and not in Go's.
+func decodeBody(body []byte, into any) error {
+	err := json.Unmarshal(body, into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return invalid("%s cannot be a JSON %s.", cmp.Or(wrong.Field, "The request"), wrong.Value)
+	}
+	if err != nil {
+		return invalid("The request cannot be read: %v.", err)
+	}
+	return nil
+}
+
 func readRequest(w http.ResponseWriter, r *http.Request) (req completionRequest, err error) {
 	body, err := readBody(w, r, MaxBodyBytes)
 	if err != nil {
 		return req, err
 	}
-	err = json.Unmarshal(body, &req)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return req, invalid("%s cannot be a JSON %s.", cmp.Or(wrong.Field, "The request"), wrong.Value)
-	}
-	if err != nil {
-		return req, invalid("The request cannot be read: %v.", err)
+	if err := decodeBody(body, &req); err != nil {
+		return req, err
 	}
 	if n := len(req.Messages); n == 0 || n > MaxMessages || req.Messages[n-1].Role != "user" {
 		return req, invalid("messages must hold 1 to %d messages, the last of them the user's.", MaxMessages)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -72,6 +73,8 @@ func widen(columns []export.Column, c *export.Column, found sqlite3.Datatype) {
 		}
 	case c.Type == export.Integer && found == sqlite3.FLOAT:
 		c.Type = export.Numeric
+	case c.Type == export.Date:
+		c.Type = export.Time
 	default:
 		c.Type = export.Text
 	}
@@ -157,12 +160,23 @@ func (e *encoder) date(s string, as export.Type) bool {
 		e.out = append(e.out, `\N`...)
 		return true
 	}
-	t, err := sqlite3.TimeFormatAuto.Decode(s)
+	t, err := decodeTime(s)
 	if len(s) < len(time.DateOnly) || s[4] != '-' || err != nil || t.Year() < 1 || as == export.Date && len(s) > len(time.DateOnly) {
 		return false
 	}
 	e.out = t.UTC().AppendFormat(e.out, time.RFC3339Nano)
 	return true
+}
+
+// decodeTime takes what SQLite does, and the offsets that strftime and Postgres write.
+func decodeTime(s string) (time.Time, error) {
+	t, err := sqlite3.TimeFormatAuto.Decode(s)
+	for _, offset := range []string{"Z0700", "Z07", " Z07:00", " Z0700"} {
+		if err != nil {
+			t, err = time.Parse(time.DateTime+offset, strings.Replace(s, "T", " ", 1))
+		}
+	}
+	return t, err
 }
 
 // jsonb returns s as Postgres takes it, which is with no NUL and no half of a

@@ -14,6 +14,12 @@ import (
 	"pinza/internal/export"
 )
 
+// plainTables leaves out the indexes of full-text and R-tree tables, which look
+// like any other table without their module. NAME_content has the text, and stays.
+const plainTables = `SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 AND name NOT GLOB 'sqlite_*' AND name NOT IN (
+	SELECT name || '_' || value FROM sqlite_schema s, json_each('["data", "idx", "docsize", "config", "segments", "segdir", "stat", "node", "parent", "rowid"]')
+	WHERE s.type = 'table' AND rootpage = 0) ORDER BY name`
+
 // syncFile copies the tables of a user's database. That is never written to,
 // so it has no log: a file that has changed is compared row by row.
 func (s *session) syncFile(ctx context.Context, prefix string, file File) error {
@@ -28,8 +34,7 @@ func (s *session) syncFile(ctx context.Context, prefix string, file File) error 
 	defer source.Close()
 	tables := file.Tables
 	if tables == nil {
-		err = eachRow(source, `SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name`,
-			func(row *sqlite3.Stmt) { tables = append(tables, row.ColumnText(0)) })
+		err = eachRow(source, plainTables, func(row *sqlite3.Stmt) { tables = append(tables, row.ColumnText(0)) })
 	}
 	for _, table := range tables {
 		name := strings.ToLower(prefix + "_" + table)

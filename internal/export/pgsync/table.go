@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/ncruces/go-sqlite3"
 
 	"pinza/internal/export"
@@ -134,6 +135,10 @@ func (t *transfer) alter(ctx context.Context, has shape, sameKey bool) (err erro
 	}
 	if changes != nil {
 		_, err = t.pg.exec(ctx, `ALTER TABLE %s %s`, t.target(), strings.Join(changes, ", "))
+	}
+	const usedByView = "0A000"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == usedByView {
+		return fmt.Errorf("a column needs a wider type, but %s; drop the view, sync, and make it again", cmp.Or(refusal.Detail, refusal.Message))
 	}
 	return err
 }

@@ -48,8 +48,6 @@ func (s Shell) RunOwn(ctx context.Context, mark string, argv []string, dir strin
 		return stdout, ErrTimeout
 	case p.failed:
 		return stdout, p.failure()
-	case len(stdout) > MaxReplyBytes:
-		return stdout, fmt.Errorf("it printed more than %d bytes", MaxReplyBytes)
 	}
 	return stdout, nil
 }
