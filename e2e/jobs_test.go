@@ -99,6 +99,9 @@ func TestCronCommands(t *testing.T) {
 	h.ok("cron", "edit", "where", "--webhook", h.model.URL)
 	has(t, h.runJob("where").Reason, "too much to send")
 	equal(t, len(h.model.Requests()), 0)
+
+	h.configure(`cron: {jobs: {a: {every: "9d", channel: "whatsapp", text: "x"}, b: {every: "9d", steps: [{name: "one", skill: "nope"}]}}}`)
+	has(t, h.run("doctor").stdout, "a: commands.ownerAllowFrom names nobody on whatsapp", `b, step one: there is no skill "nope"`)
 }
 
 func TestJobsDeliver(t *testing.T) {

@@ -23,6 +23,7 @@ func (h *switcher) liveIn() {
 		object{"type": "message", "message": object{"role": "toolResult", "toolCallId": "c1|fc_1", "toolName": "read", "content": []object{{"type": "text", "text": "the file's text"}}}},
 		said("assistant", []object{{"type": "text", "text": "Noted."}}), said("user", "[OpenClaw heartbeat poll]"), said("assistant", "NO_REPLY"))
 	h.conversation("main", "cron:morning", said("user", "a job's turn"))
+	h.conversation("main", "openai-user:ana", said("user", "by HTTP"))
 	h.conversation("main", "explicit:Trip", said("user", "to Tepic"))
 	h.conversation("healer", fmt.Sprintf("telegram:group:%d:topic:155", groupID), said("user", "summed up"), said("assistant", "ok"),
 		said("user", "the disk is sdb"), said("assistant", "ok"), object{"type": "compaction", "summary": "The NAS was slow.", "firstKeptEntryId": "e2"})
@@ -60,7 +61,7 @@ func TestSwitchingFromOpenClaw(t *testing.T) {
 
 		report := h.ok("import", "openclaw")
 		has(t, report, "one bot token", "pinza channels login whatsapp", "The discord channel", "The login openai:me", `The job "js"`, `The job "far"`,
-			`"late" was due`, "shady is quarantined", "pinza skills grant prices", "db.py builds a path", "own.sh names OpenClaw's folder", "extensions", "always allow")
+			`"late" was due`, "shady is quarantined", "pinza skills grant prices", "db.py builds a path", "own.sh names OpenClaw's folder", "extensions", "always allow", "tells Ana from ana")
 		lacks(t, report, "sk-stored", token, h.bot.Token, "dream")
 		has(t, h.read(".pinza/pinza.json"), "// mine", "${GATEWAY_SECRET}", "$include")
 		lacks(t, h.read(".pinza/pinza.json")+h.read(".pinza/parts/models.json"), ".openclaw", "sk-stored")

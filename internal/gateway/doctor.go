@@ -103,6 +103,7 @@ func (g *Gateway) examine(ctx context.Context, fix bool) (Examination, error) {
 	e.models(ctx, live)
 	g.examineChannels(ctx, e, live)
 	g.examineSkills(e, live)
+	g.examineJobs(e, live)
 	for _, as := range live.settings.agents {
 		if status := as.Tools.Exec.Sandbox.Status(); status.Confined {
 			e.add("sandbox", Passed, as.id+": "+status.String(), "")

@@ -60,6 +60,19 @@ func (g *Gateway) jobSetup(live *assembly) func() *schedule.Setup {
 	})
 }
 
+// examineJobs checks declared jobs as `cron add` would, so that a mistake does not wait for its slot.
+func (g *Gateway) examineJobs(e *Examination, live *assembly) {
+	for _, job := range live.settings.jobs {
+		for _, step := range job.Plan() {
+			err := jobHost{g}.Check(&job, step.Task)
+			if err != nil && job.Enabled {
+				where := strings.TrimSuffix(job.ID+", step "+step.Name, ", step ")
+				e.add("jobs", Warning, where+": "+err.Error(), "correct it where it is declared; `pinza cron run "+job.ID+"` tries it")
+			}
+		}
+	}
+}
+
 // heartbeats returns every agent's or, if some have a block of their own, only theirs.
 func (s *settings) heartbeats() (jobs []schedule.Job) {
 	var chosen []string

@@ -98,6 +98,10 @@ func (im *Import) addSession(home Home, agent, key string, c conversation) error
 	if len(s.Entries) == 0 {
 		return nil
 	}
+	if strings.Contains(key, ":openai-user:") {
+		im.Report.Notef(ToDo, "To go on with one, send its `user` as `pinza sessions` spells it.",
+			"OpenClaw kept the `user` of /v1/chat/completions in lower case, and Pinza tells Ana from ana.")
+	}
 	s.Key, s.Agent, s.Updated = key, agent, time.UnixMilli(c.UpdatedAt)
 	h := sha256.New()
 	_ = json.NewEncoder(h).Encode([]any{s.State, s.Entries}) // a hash takes everything

@@ -83,6 +83,9 @@ func decodeJob(doc *config.Document, m json5.Member, key string) (job Job, err e
 	}
 	job = Job{ID: m.Key, Name: cmp.Or(in.Name, m.Key), Description: in.Description, Agent: in.Agent,
 		Enabled: in.Enabled == nil || *in.Enabled, Origin: File, Keep: true}
+	if in.Steps == nil && in.To == nil && in.Channel+in.Account != "" {
+		in.To = []string{"owner"}
+	}
 	job.Task, err = in.task()
 	if in.Steps != nil && err == nil {
 		if job.Steps, err = decodeSteps(doc, in.Steps, key+".steps", in.inherited); err != nil {

@@ -128,6 +128,7 @@ func TestChecklists(t *testing.T) {
 		"---\ntitle: x\n---\n# Checks\n\n<!-- a\nb -->\n- \n* [ ]\n1.\n```md\n```\n": {},
 		"# Checks\n- [ ] Run `auto-responder --once`.\n":                             {Responder: true},
 		"auto-responder --once\n- disk space":                                        {Text: "- disk space", Responder: true},
+		"auto-responder --once  # each minute":                                       {Responder: true},
 		"#urgent mail":                                                               {Text: "#urgent mail"},
 	} {
 		if got := ReadChecklist(file); got != want {

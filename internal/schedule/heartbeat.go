@@ -126,7 +126,7 @@ func ReadChecklist(file string) (c Checklist) {
 	var (
 		hidden    = regexp.MustCompile(`(?s)\A---\n.*?\n---\n|<!--.*?(-->|\z)`)
 		blank     = regexp.MustCompile(`^(#+(\s.*)?|` + "(```|~~~)\\w*" + `|[-*+_=>\s]*(\d+[.)])?\s*(\[[ xX]?\])?)$`)
-		responder = regexp.MustCompile(`(?i)^[-*+$\d.)\s]*(\[.?\]\s*)?((run|exec|execute|ejecutar?|correr?|运行|执行)\s*[:：]?\s*)?` + "`*" + `(pinza |\S*/)?auto-responder --once` + "`*[.。]?$")
+		responder = regexp.MustCompile(`(?i)^[-*+$\d.)\s]*(\[.?\]\s*)?((run|exec|execute|ejecutar?|correr?|运行|执行)\s*[:：]?\s*)?` + "`*" + `(pinza |\S*/)?auto-responder --once` + "`*[.。]?( # .*)?$")
 	)
 	var kept []string
 	work := false
