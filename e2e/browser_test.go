@@ -31,7 +31,9 @@ func clubSite(t *testing.T) *site {
 		}
 	})
 	s.serve("/join", `<html><script>setTimeout(() => document.body.append("You are " + "in"), 600)</script><body>`)
-	s.serve("/rules", `<html><title>Rules</title><table><tr><td>Rounds<td>4</table><iframe srcdoc="<button>Inside</button>"></iframe>`)
+	s.serve("/rules", `<html><title>Rules</title><table><tr><td>Rounds<td>4</table><iframe srcdoc="<button>Inside</button>"></iframe>
+		<input aria-label=Name onkeyup="document.title = 'Signed ' + this.value"><button>Sign</button>
+		<div style="position: fixed; inset: 0">Cookies? <span onclick="this.parentNode.remove()">Accept</span></div>`)
 	return s
 }
 
@@ -89,7 +91,11 @@ func TestAnAgentLogsInSubmitsAFormAndSendsAScreenshot(t *testing.T) {
 	h.model.Script(func(Request) Reply { return Say("ok") })
 
 	page := h.use(browse("action", "back"))
-	has(t, h.use(browse("action", "act", "request", object{"kind": "click", "ref": refOf(page, "Rules")})), "Tab 2: Rules", "| Rounds | 4", `button "Inside"`)
+	page = h.use(browse("action", "act", "request", object{"kind": "click", "ref": refOf(page, "Rules")}))
+	has(t, page, "Tab 2: Rules", "| Rounds | 4", `button "Inside"`)
+	has(t, h.use(browse("action", "click", "ref", refOf(page, "Sign"))), "covers it")
+	lacks(t, h.use(browse("action", "click", "ref", refOf(page, "Accept"))), "Cookies?", "Error")
+	has(t, h.use(browse("action", "type", "ref", refOf(page, "Name"), "text", "ana")), "Tab 2: Signed ana")
 	has(t, h.use(browse("action", "click", "ref", "e999")), "has no element")
 	has(t, h.use(browse("action", "focus", "tab", 1)), "Hello, ana")
 	h.use(browse("action", "open", "url", club.URL))

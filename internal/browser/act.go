@@ -46,12 +46,30 @@ func (t *Tab) actOn(ctx context.Context, ref string, step func(context.Context, 
 	})
 }
 
+// A banner or a dialog would take the click, and nothing would say so. Only
+// what floats counts, since a styled control often lies under its own parts.
+const checkUncovered = `function () {
+	const words = this.ownerDocument.createRange()
+	words.selectNodeContents(this)
+	const box = (this.getClientRects ? this : words).getClientRects()[0]
+	let over = box && this.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)
+	const around = new Set()
+	for (let n = this; n; n = n.assignedSlot ?? n.parentNode ?? n.host) around.add(n)
+	for (; over && !around.has(over); over = over.parentElement) {
+		if (getComputedStyle(over).position === "fixed") return "a banner or a dialog covers it: close that first"
+	}
+	return ""
+}`
+
 // Click clicks an element as a mouse would.
 func (t *Tab) Click(ctx context.Context, ref string) error {
 	return t.actOn(ctx, ref, func(ctx context.Context, node cdp.BackendNodeID) error {
 		shape, err := chromedp.Call(ctx, dom.GetContentQuads, dom.GetContentQuadsParams{BackendNodeID: node})
 		if err != nil || len(shape.Quads) == 0 {
-			return callOn(ctx, node, `function () { this.click(); return "" }`, "")
+			return callOn(ctx, node, `function () { (this.click ? this : this.parentElement).click(); return "" }`, "")
+		}
+		if err := callOn(ctx, node, checkUncovered, ""); err != nil {
+			return err
 		}
 		q := shape.Quads[0]
 		return chromedp.Do(ctx, chromedp.MouseClickXY((q[0]+q[4])/2, (q[1]+q[5])/2))
@@ -60,6 +78,7 @@ func (t *Tab) Click(ctx context.Context, ref string) error {
 
 // Dates and the like take no keys, so they get their value at once.
 const prepareField = `function (value) {
+	if (!this.focus) return "this is not a text field"
 	if (this.disabled || this.readOnly) return "this field cannot be changed"
 	this.focus()
 	if (["date", "time", "datetime-local", "month", "week", "range", "color"].includes(this.type)) {
@@ -79,8 +98,12 @@ func (t *Tab) Type(ctx context.Context, ref, value string) error {
 		if err := callOn(ctx, node, prepareField, value); err != nil {
 			return err
 		}
-		_, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: value})
-		return err
+		if _, err := chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: value}); err != nil {
+			return err
+		}
+		// Many forms check a field only when a key rises. The field may be gone by now.
+		_ = callOn(ctx, node, `function () { this.dispatchEvent(new KeyboardEvent("keyup", {bubbles: true})); return "" }`, "")
+		return nil
 	})
 }
 

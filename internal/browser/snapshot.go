@@ -87,10 +87,11 @@ func among(list, role string) bool { return strings.Contains(list, " "+role+" ")
 
 // An outline writes a tree as lines.
 type outline struct {
-	tab    *Tab
-	lines  []string
-	words  []string // of the line under way
-	frames int
+	tab       *Tab
+	lines     []string
+	words     []string // of the line under way
+	frames    int
+	clickable map[cdp.BackendNodeID]bool
 }
 
 // Snapshot returns the page's text, with a reference such as [e3] before each
@@ -105,7 +106,10 @@ func (t *Tab) Snapshot(ctx context.Context) (string, error) {
 	if status := t.status(); status >= 400 {
 		o.lines = append(o.lines, fmt.Sprintf("(The server answered %d.)", status))
 	}
-	err := t.do(ctx, func(ctx context.Context) error { return o.frame(ctx, "") })
+	err := t.do(ctx, func(ctx context.Context) error {
+		o.clickable = clickableTexts(ctx)
+		return o.frame(ctx, "")
+	})
 	return strings.Join(o.lines, "\n"), err
 }
 
@@ -139,6 +143,9 @@ func (o *outline) walk(ctx context.Context, nodes map[string]*axNode, n *axNode)
 	}
 	switch {
 	case n.Ignored:
+	case role == "StaticText" && o.clickable[n.Element] && strings.TrimSpace(n.Name.String()) != "":
+		o.words = append(o.words, fmt.Sprintf("[e%d] clickable %q", o.tab.reference(n.Element), strings.TrimSpace(n.Name.String())))
+		return
 	case role == "StaticText":
 		o.words = append(o.words, n.Name.String())
 		return
