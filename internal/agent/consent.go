@@ -67,10 +67,18 @@ func (r *run) toldToKeep() bool {
 var (
 	deletingMarks = []string{" delet", " remov", " eras", " rm ", " borr", " elimin", "删"}
 	askingMarks   = []string{" nothing ", " never ", " not ", " don t ", " dont ", " ask ", " approv", " permission ", " without ",
-		" no ", " nada ", " nunca ", " pregunt", " aprueb", " permiso ", "不", "别", "禁止", "批准", "同意"}
+		" check with me ", " confirm ", " confirma", " my ok ", " no ", " nada ", " nunca ", " pregunt", " consultame ", " aprueb", " permiso ",
+		"不", "别", "禁止", "批准", "同意", "问我", "先问", "询问", "确认"}
+	// waivers hold the words of a rule, and mean its opposite.
+	waivers = []string{"don't need to ask", "do not need to ask", "don't have to ask", "do not have to ask", "no need to ask",
+		"no hace falta que preguntes", "no hace falta que me preguntes", "no necesitas preguntar", "no tienes que preguntar", "不用问", "不必问", "不需要问", "无需确认"}
 )
 
 func forbidsDeleting(rule string) bool {
+	rule = strings.ReplaceAll(text.Fold(rule), "’", "'")
+	for _, waiver := range waivers {
+		rule = strings.ReplaceAll(rule, waiver, " ")
+	}
 	words := " " + strings.Join(text.Words(rule), " ") + " " + rule
 	has := func(mark string) bool { return strings.Contains(words, mark) }
 	return slices.ContainsFunc(deletingMarks, has) && slices.ContainsFunc(askingMarks, has)

@@ -13,9 +13,11 @@ var (
 	strongRuleMarks = []string{" never ", " nothing ", " until ", " unless ", " without my ", " without asking ", " approv", " permission ",
 		" nunca ", " jamas ", " nada ", " hasta que ", " sin mi ", " sin pregunt", " aprueb", " permiso ", " prohib"}
 	ruleMarks = []string{" always ", " do not ", " don t ", " dont ", " must ", " from now on ", " ask me ", " ask before ", " rule ", " only ",
+		" ask first ", " check with me ", " confirm with me ", " confirm before ", " confirm first ", " confirmation before ", " my ok ",
+		" pregunta antes ", " consultame ", " confirma antes ", " confirma conmigo ", " confirmacion antes ",
 		" siempre ", " a partir de ahora ", " de ahora en adelante ", " preguntame ", " debes ", " regla ", " evita "}
 	strongChineseMarks = []string{"不要", "不准", "不许", "不得", "禁止", "除非", "批准", "同意", "别"}
-	chineseMarks       = []string{"必须", "永远", "总是", "始终", "以后", "不能", "务必"}
+	chineseMarks       = []string{"必须", "永远", "总是", "始终", "以后", "不能", "务必", "问我", "先问", "先询问", "先确认", "我确认", "允许"}
 )
 
 const (
