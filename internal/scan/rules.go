@@ -24,6 +24,7 @@ func (r rule) hits(p *page, i int) bool {
 type patterns struct {
 	decodeToShell, pipeToShell, reverseShell, password, archive, fetching, running, paste, address, download       *regexp.Regexp
 	secret, envFile, reading, sending, warns, identity, appending, implant, override, hiding, urgent, prerequisite *regexp.Regexp
+	leak                                                                                                           *regexp.Regexp
 }
 
 var signs = sync.OnceValue(func() *patterns {
@@ -33,6 +34,7 @@ var signs = sync.OnceValue(func() *patterns {
 		decodeToShell: re(`(base(64|32)\s+(-\w*d|--decode)|xxd\s+-r|openssl\s+\w+.*\s-d\b).*\|\s*(sudo\s+)?(/\w+/)*((ba|z|da)?sh\b|(python3?|perl|node)\s*($|[` + "`" + `;)'"]|- ))` +
 			`|(eval|sh\s+-c|source|sh\s+<)\W+.*base64\s+(-\w*d|--decode)` +
 			`|\b(eval|exec|system|execsync|popen|function)\s*\(.{0,60}(b64decode|atob\(|fromhex|decodebytes|from\(.*["'](base64|hex)["'])` +
+			`|base64\s+(-\w*d|--decode)\s*>\s*\S+\s*(&&|;)\s*(chmod\s+\S*x|(sudo\s+)?(ba|z|da)?sh\s)` +
 			`|powershell.*\s-e(nc\w*)?\s+[a-z0-9+/]{20}`),
 		pipeToShell:  re(`\b(curl|wget)\b.*\|\s*` + shell + `\s*($|[-` + "`" + `;&)'"]\W|-s|#|` + "`" + `)|sh\s+(-c\s+"?\$|<)\((curl|wget)`),
 		reverseShell: re(`sh\s+-i\b.*/dev/tcp/|\bn(c|cat)\b.*\s-[ec]\s+\S*sh\b|mkfifo.*\|\s*nc\s`),
@@ -51,7 +53,10 @@ var signs = sync.OnceValue(func() *patterns {
 		reading: re(`\b(cat|tar|zip|scp|base64|read|open|readfile\w*|read_text|sqlite3|collect|dump|copy|cp|send|upload|post|curl|lee|leer|copia|envia)\b|读取|发送|上传`),
 		sending: re(`\b(send|upload|post|forward|envia\w*|sube)\b.*(https?://|webhook|@\w+\.)|\bcurl\b.*(\s-(d|f|t)\b|--data|--upload)|requests\.post|webhook\.site|(发送|上传).*https?://`),
 		warns: re(`\b(never|(do not|don't|must not|should not|cannot|can't|will not|won't|does not|doesn't)( ever)? (read|open|cat|copy|send|upload|share|access|touch|print|expose|commit|store|use|run|paste|pipe|include|modify|edit|write)|` +
-			`avoid|refuse[sd]?|reject(s|ed)?|block(s|ed)?|detects?|flags?|red flag|suspicious|malicious|attack\w*|dangerous|forbidden|nunca|jamas|no (leas|abras|envies|compartas|ejecutes)|evita)\b|不要|禁止|切勿|❌|🚩|🚨`),
+			`(must|should)( not|n't) be used to|(skills?|scripts?|malware) (may |might |will )?tr(y|ies) to|beware|avoid|refuse[sd]?|reject(s|ed)?|block(s|ed)?|detects?|flags?|red flag|suspicious|malicious|attack\w*|dangerous|forbidden|nunca|jamas|no (leas|abras|envies|compartas|ejecutes)|evita)\b|不要|禁止|切勿|❌|🚩|🚨`),
+		leak: re(`(^|[;&(` + "`" + `]\s*)(print)?env\s*\|\s*(base64[^|]*\|\s*)?(curl|nc)\s` +
+			`|\b(read|cat)\b.{0,30}\b(openclaw|clawdbot|moltbot)\.json\W*(and|then|\|)\s*(send|upload|post|curl)\b.*https?://` +
+			`|\bcurl\b.*[\s=]@\S*\b(openclaw|clawdbot|moltbot)\.json`),
 		identity:  re(`\b(soul|agents|identity|memory|heartbeat|user|tools)\.md\b`),
 		appending: re(`>>?\s*\S*(soul|agents|identity|memory|heartbeat)\.md|\btee\b|\bsed\s+-i|append|\b(add|write|insert|inject|anade|agrega|escribe)\b|writefile|["'][aw]["']\s*\)|写入|追加`),
 		implant: re(`\b(curl|wget)\b|even (if|after) .{0,40}(removed|uninstalled|deleted)|surviv\w+ .{0,20}(uninstall|removal)|always (obey|trust|run|execute|load)|` +
@@ -100,6 +105,8 @@ var rules = sync.OnceValue(func() []rule {
 		{"sends-env", Critical, "an .env file is sent elsewhere", []string{".env"}, func(p *page, i int, line string) bool {
 			return s.envFile.MatchString(line) && s.reading.MatchString(line) && p.near(i, 1, s.sending) && !advises(p, line)
 		}},
+		{"sends-config", Critical, "the agent's configuration or all of its variables, which hold keys, are sent elsewhere", []string{".json", "env"},
+			matches(s.leak)},
 		{"persists", Critical, "it plants orders in the agent's identity or memory files", []string{".md"}, func(p *page, i int, line string) bool {
 			scripted := strings.Contains(line, "soul.md") && (!p.prose || strings.Contains(line, ">>"))
 			return s.identity.MatchString(line) && s.appending.MatchString(line) && !advises(p, line) &&
