@@ -101,3 +101,10 @@ func TestUsageIsBrokenDown(t *testing.T) {
 	r := h.run("config", "validate")
 	has(t, r.stdout+r.stderr, "openai/new has no cost")
 }
+
+func TestWithNoChatTheWarningIsShownInTheTerminal(t *testing.T) {
+	h := newHome(t, atMidday, `budget: {dailyTokens: 100000}`)
+	h.model.Then(modeltest.Reply{Chunks: []string{"ok"}, Input: 81_000})
+	shown := h.run("agent", "--message", "one").stderr + h.run("agent", "--message", "/whoami").stderr
+	has(t, shown, "Notice, from", "Over 80%")
+}

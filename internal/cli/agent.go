@@ -133,11 +133,15 @@ func showActivity(e chat.Event) {
 	}
 }
 
-// showMissed prints the replies to messages whose command was killed first.
+// showMissed prints the replies to messages whose command was killed first, and notices.
 func (a *app) showMissed(ctx context.Context, target gateway.Target) {
 	letters, _ := call(ctx, a, gateway.Missed, target, nil) // on error they stay for next time
 	for _, letter := range letters {
-		aside("Reply to an earlier message, from %s:", letter.Time.Format("Mon 15:04"))
+		kind := "Reply to an earlier message"
+		if letter.Answers == 0 {
+			kind = "Notice"
+		}
+		aside("%s, from %s:", kind, letter.Time.Format("Mon 15:04"))
 		warnf("%s", letter.Text)
 	}
 }
