@@ -55,7 +55,7 @@ func TestAFullPromptDoesNotSummariseEveryTurn(t *testing.T) {
 	h := newHome(t, smallWindow)
 	h.write(workspace+"AGENTS.md", strings.Repeat("word ", 1700))
 	for range 3 {
-		equal(t, h.turn("hi").ModelCalls, 1)
+		equal(t, h.turn("go").ModelCalls, 1)
 	}
 }
 
