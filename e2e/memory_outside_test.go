@@ -33,7 +33,7 @@ func (h *home) searchBatch(questions []string, flags ...string) (all [][]memoryI
 // fitted to. PINZA_TEST_LOCOMO names others, such as "26 30 41 42 43".
 func TestMemoryRecallOnLoCoMo(t *testing.T) {
 	data := shared(t, "locomo")
-	for mode, floor := range map[string]float64{"keywords": 0.77, "encoder": 0.78} {
+	for mode, floor := range map[string]float64{"keywords": 0.78, "encoder": 0.79} {
 		t.Run(mode, func(t *testing.T) {
 			conversations := strings.Fields(cmp.Or(os.Getenv("PINZA_TEST_LOCOMO"), "42"))
 			h := newHome(t, "agents: {entries: {c"+strings.Join(conversations, ": {}, c")+": {}}}")
