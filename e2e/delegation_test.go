@@ -210,6 +210,35 @@ func TestStoppingATaskSparesTheRestOfItsSession(t *testing.T) {
 	equal(t, h.say("/stop", "--session-id", "desk"), "Stopped.")
 }
 
+func TestAStoppedTaskStaysStoppedAfterAKill(t *testing.T) {
+	h := newHome(t)
+	h.model.Script(func(r Request) Reply {
+		switch {
+		case isTask(r), r.AfterTool():
+			return Say("done")
+		case lastWord(r.Last()) == "send":
+			return Use("sessions_send", "sessionKey", "desk", "message", "tidy up", "timeoutSeconds", 0)
+		case h.exists("restarted"):
+			return Say("at last")
+		}
+		return Hang()
+	})
+	g := h.gateway()
+	busy := h.start("agent", "--session-id", "desk", "--message", "busy")
+	h.eventually("the session is busy", func() bool { return len(h.model.Requests()) == 1 })
+	h.say("send")
+	h.eventually("the task waits", func() bool { return h.count(`SELECT count(*) FROM inbox WHERE lane LIKE '%:desk'`) == 2 })
+	equal(t, h.say("/subagents stop all"), "Stopped.")
+	h.write("restarted", "")
+	g.kill()
+
+	h.gateway()
+	equal(t, busy.wait().stdout, "at last\n")
+	h.eventually("the task ends", func() bool { return h.count(`SELECT count(*) FROM spawns WHERE reported`) == 1 })
+	has(t, h.say("/subagents"), "stopped")
+	equal(t, len(h.requestsOf(isTask)), 0)
+}
+
 func TestAnInterruptionSparesAReport(t *testing.T) {
 	h := newChatHome(t, "", `messages: {queue: {mode: "interrupt"}}`)
 	h.model.Script(func(r Request) Reply {

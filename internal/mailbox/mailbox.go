@@ -230,22 +230,35 @@ func (m *Mailbox) end(t *Ticket, reply chat.Reply, err error) {
 }
 
 // Stop cancels the messages of a lane that match, running or waiting, and
-// returns how many. Each still gets its outcome.
-func (m *Mailbox) Stop(name string, match func(*Item) bool) (stopped int) {
+// returns how many. Each still gets its outcome, and no restart revives it.
+func (m *Mailbox) Stop(name string, match func(*Item) bool) int {
+	stopped := m.mark(name, match)
+	if len(stopped) > 0 {
+		if err := m.queue.Stop(stopped); err != nil {
+			m.log.Error("cannot store a stop, so a restart would undo it; check the disk", "error", err)
+		}
+	}
+	return len(stopped)
+}
+
+func (m *Mailbox) mark(name string, match func(*Item) bool) (stopped []int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	l := m.lanes[name]
 	if l == nil {
-		return 0
+		return nil
 	}
 	if t := l.running; t != nil && t.pending() && match(&t.Item) {
 		l.cancel(ErrStopped)
-		stopped++
+		stopped = append(stopped, t.ID)
+		for _, follower := range t.followers {
+			stopped = append(stopped, follower.ID)
+		}
 	}
 	for _, t := range l.waiting {
 		if t.pending() && match(&t.Item) {
 			t.stopped = true
-			stopped++
+			stopped = append(stopped, t.ID)
 		}
 	}
 	m.start(name)

@@ -17,6 +17,7 @@ type Item struct {
 	Attempts int    // 1, and one more for each restart that found it running
 	Joined   int64  // the item whose turn took it in, or 0
 	Draft    string // the channel's id for the reply being streamed, if one is
+	Stopped  bool   // before a restart, while it waited or ran
 	// Reply is set by Put if the message came before and has ended. An item that
 	// is put with one ends there and then.
 	Reply *chat.Reply
@@ -31,6 +32,8 @@ type Queue interface {
 	Pending(ctx context.Context) ([]Item, error)
 	// Retry counts another attempt at an item.
 	Retry(id int64) error
+	// Stop records that items are to end without running further.
+	Stop(ids []int64) error
 	// Drafted records the message in which an item's reply is being streamed.
 	Drafted(id int64, draft string) error
 	// Progress records that a turn has taken in more items.
@@ -95,14 +98,21 @@ func (in Inbox) announce(letters []Letter, err error) error {
 // Pending implements Queue.
 func (in Inbox) Pending(ctx context.Context) ([]Item, error) {
 	return store.All(ctx, in.DB, func(row store.Row, item *Item) error {
-		return row.Scan(&item.ID, &item.Lane, store.JSON{V: &item.Message}, &item.Attempts, &item.Joined, &item.Draft)
-	}, `SELECT id, lane, message, attempts, coalesce(joined, 0), coalesce(draft, '') FROM inbox WHERE outcome IS NULL ORDER BY id`)
+		return row.Scan(&item.ID, &item.Lane, store.JSON{V: &item.Message}, &item.Attempts, &item.Joined, &item.Draft, &item.Stopped)
+	}, `SELECT id, lane, message, attempts, coalesce(joined, 0), coalesce(draft, ''), reason IS 'stopped' FROM inbox WHERE outcome IS NULL ORDER BY id`)
 }
 
 // Retry implements Queue.
 func (in Inbox) Retry(id int64) error {
 	return in.DB.Write(func(tx *store.Tx) error {
 		return tx.Exec(`UPDATE inbox SET attempts = attempts + 1 WHERE id = ?`, id)
+	})
+}
+
+// Stop implements Queue. The reason comes before the outcome, which is the turn's to give.
+func (in Inbox) Stop(ids []int64) error {
+	return in.DB.Write(func(tx *store.Tx) error {
+		return tx.Exec(`UPDATE inbox SET reason = 'stopped' WHERE outcome IS NULL AND id IN (SELECT value FROM json_each(?))`, store.JSON{V: ids})
 	})
 }
 

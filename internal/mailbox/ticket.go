@@ -29,7 +29,7 @@ type Ticket struct {
 }
 
 func newTicket(item Item) *Ticket {
-	return &Ticket{Item: item, stored: make(chan struct{}), done: make(chan struct{})}
+	return &Ticket{Item: item, stopped: item.Stopped, stored: make(chan struct{}), done: make(chan struct{})}
 }
 
 // Wait returns the reply, once it is stored. Meanwhile it gives watch, unless
