@@ -53,10 +53,23 @@ var macros = map[string]string{
 	"@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@hourly": "0 * * * *",
 }
 
+// elsewhere has what other crons write in an expression, and how it is said here.
+var elsewhere = map[string]string{
+	"@every":  "an interval is given as every (--every 5m), in place of cron",
+	"@reboot": "a job has times, and cannot run at a start; use at (--at 1m), or a service of the system",
+	"cron_tz": "the zone is given apart, as tz (--tz Europe/Madrid)",
+	"tz":      "the zone is given apart, as tz (--tz Europe/Madrid)",
+}
+
 func parseCron(expr string) (c cron, err error) {
 	words := strings.Fields(strings.ToLower(text.Line(expr, 1000)))
 	if len(words) == 1 && macros[words[0]] != "" {
 		words = strings.Fields(macros[words[0]])
+	}
+	if len(words) > 0 {
+		if name, _, _ := strings.Cut(words[0], "="); elsewhere[name] != "" {
+			return c, fmt.Errorf("%q: %s", expr, elsewhere[name])
+		}
 	}
 	if len(words) == 5 {
 		words = slices.Insert(words, 0, "0")

@@ -71,8 +71,9 @@ func TestADailySlotComesOnceADayInAnyZone(t *testing.T) {
 func TestBadSchedulesSayWhy(t *testing.T) {
 	for when, want := range map[When]string{
 		{Cron: "0 0 30 2 *"}: "never fire", {Cron: "60 * * * *"}: "minute", {Cron: "* * *"}: "five fields", {Cron: "*/0 * * * *"}: "step",
-		{Cron: "5-1 * * * *"}: "backwards", {Cron: "TZ=UTC"}: "five fields", {Cron: "1,,2 * * * *"}: "minute", {Cron: "@daily", TZ: "Mars/Base"}: "zone",
+		{Cron: "5-1 * * * *"}: "backwards", {Cron: " "}: "five fields", {Cron: "1,,2 * * * *"}: "minute", {Cron: "@daily", TZ: "Mars/Base"}: "zone",
 		{Cron: "0 0 * * 5#6"}: "1 to 5", {Cron: "0 0 1 * +5#2"}: "never fire", {Cron: "0 0 W * +"}: "the day",
+		{Cron: "TZ=UTC"}: "--tz", {Cron: "CRON_TZ=Asia/Tokyo 0 9 * * *"}: "--tz", {Cron: "@every 5m"}: "--every", {Cron: "@reboot"}: "at a start",
 		{Every: "0s"}: "one second", {Every: "-5m"}: "duration", {Every: "5"}: "duration", {Every: "99999999999d"}: "ten years",
 		{At: "soon"}: "not a time", {At: "2027-02-30T09:00"}: "not a time", {At: "1h", Every: "1h"}: "exactly one",
 	} {
