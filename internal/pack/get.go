@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"pinza/internal/browser"
 	"pinza/internal/fetch"
@@ -118,6 +119,11 @@ var faults = map[Fault]lang.Phrase{
 	"wall":        {EN: "blocks bots", ES: "bloquea a los bots", ZH: "拦截了自动访问"},
 	"browser":     {EN: "needs Chromium", ES: "necesita Chromium", ZH: "需要 Chromium"},
 	"unreachable": {EN: "unreachable", ES: "sin conexión", ZH: "无法连接"},
+}
+
+// Passing reports whether the same request may well work a little later.
+func (f Fault) Passing() bool {
+	return f == "timeout" || f == "unreachable" || f == "garbled" || strings.HasPrefix(string(f), "HTTP 5")
 }
 
 // In words the fault.

@@ -16,7 +16,8 @@ import (
 
 const (
 	freshFor   = 6 * time.Hour
-	retryAfter = 5 * time.Minute // with no source working; a bot wall is not knocked at so often
+	retryAfter = 5 * time.Minute  // with no source working
+	mendAfter  = 30 * time.Minute // with one that is down; a bot wall is not knocked at so often
 	patience   = 45 * time.Second
 )
 
@@ -35,6 +36,17 @@ type state struct {
 type record struct {
 	Of      string
 	Sources []state
+}
+
+// lasts returns how long a fetch stands before the next is made.
+func (r record) lasts() time.Duration {
+	switch {
+	case !slices.ContainsFunc(r.Sources, state.works):
+		return retryAfter
+	case slices.ContainsFunc(r.Sources, func(s state) bool { return s.Fault.Passing() }):
+		return mendAfter
+	}
+	return freshFor
 }
 
 func (j *job) sources() (r record) {
@@ -57,11 +69,8 @@ func (j *job) refresh(ctx context.Context, force bool) ([]state, error) {
 	defer release()
 	var last record
 	tried, err := pack.Recall(ctx, j.DB, "events", &last)
-	r, wait := j.sources(), freshFor
-	if !slices.ContainsFunc(last.Sources, state.works) {
-		wait = retryAfter
-	}
-	if err != nil || !force && last.Of == r.Of && j.Now.Sub(tried) < wait {
+	r := j.sources()
+	if err != nil || !force && last.Of == r.Of && j.Now.Sub(tried) < last.lasts() {
 		return last.Sources, err
 	}
 	if err := j.inherit(ctx, r.Sources, last); err != nil {
