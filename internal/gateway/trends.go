@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"pinza/internal/control"
 	"pinza/internal/mailbox"
 	"pinza/internal/model"
@@ -33,14 +35,16 @@ func (g *Gateway) trends(ctx context.Context, req TrendsRequest) (r TrendsReport
 		return r, err
 	}
 	now := time.Now().In(g.live.Load().settings.Agents.Defaults.Timezone.Location())
-	for back := min(max(req.Days, 1), 30) - 1; back >= 0; back-- {
-		day, err := g.day(ctx, time.Date(now.Year(), now.Month(), now.Day()-back, 0, 0, 0, 0, now.Location()))
-		if err != nil {
-			return r, err
-		}
-		r.Days = append(r.Days, day)
+	r.Days = make([]Day, min(max(req.Days, 1), 30))
+	var summing errgroup.Group
+	summing.SetLimit(3) // which leaves one of the database's readers to the chats
+	for i := range r.Days {
+		summing.Go(func() (err error) {
+			r.Days[i], err = g.day(ctx, time.Date(now.Year(), now.Month(), now.Day()+i+1-len(r.Days), 0, 0, 0, 0, now.Location()))
+			return err
+		})
 	}
-	return r, nil
+	return r, summing.Wait()
 }
 
 func (g *Gateway) day(ctx context.Context, start time.Time) (day Day, err error) {

@@ -24,9 +24,14 @@ export default async function memory({ body, tools, signal, agent, agentPicker }
   });
   add(body, views, searching, exploring);
 
+  /** @param {string} text */
+  const find = (text) => call("memory.search", { agent, args: { texts: [text], scope: "all", layer: layer.value, limit: pageSize, peek: true } });
+  // The first search loads the index, which can happen while the words are typed. A fault shows at the search itself.
+  words.addEventListener("input", () => find(words.value).catch(() => {}), { once: true });
+
   async function search() {
     if (words.value.trim()) {
-      const [found] = await call("memory.search", { agent, args: { texts: [words.value], scope: "all", layer: layer.value, limit: pageSize, peek: true } });
+      const [found] = await find(words.value);
       fill(results, list((found.results ?? []).map(memoryItem), t("Nothing matches. Try other words, or another layer.")));
     } else {
       let cursor = 0;
