@@ -111,7 +111,7 @@ func (s *Store) Neighbourhood(ctx context.Context, v View, entity string, hops, 
 	for hop, frontier := 1, []int64{node(entity)}; hop <= hops && frontier != nil && len(edges) < limit; {
 		var rows []uint32
 		if err := s.withIndex(ctx, func(x *index) error {
-			rows = x.edgesAt(frontier, x.visibility(v), seen, limit-len(edges))
+			rows = x.edgesAt(frontier, x.sight(v).scopes, seen, limit-len(edges))
 			return nil
 		}); err != nil {
 			return nil, err

@@ -22,13 +22,11 @@ type index struct {
 	ends     map[uint32][2]int64 // of each triple: its subject and its object
 	edges    map[int64][]uint32  // the triples at each entity
 	scopes   map[string]uint32   // numbered from 1
+	shelves  []shelf             // by that number
 	speakers map[string]cue.Term
 	named    map[cue.Term]bool // the speakers' names
 	threads  map[thread]uint32 // the latest episode of each
-	oldest   map[uint32]int64  // by scope: the time from which it has something to recall
-	sizes    map[uint32]int    // by scope
 	live     int
-	sittings int
 	faded    bool     // some memory has only a sketch
 	stale    []uint32 // rows that changed since they were read
 
@@ -92,7 +90,7 @@ func (s *Store) withIndex(ctx context.Context, use func(*index) error) error {
 
 func newIndex() *index {
 	return &index{docs: make([]doc, 1), postings: postings{map[cue.Term]uint32{}, map[cue.Term][]uint32{}}, ends: map[uint32][2]int64{}, edges: map[int64][]uint32{},
-		scopes: map[string]uint32{}, speakers: map[string]cue.Term{}, named: map[cue.Term]bool{}, threads: map[thread]uint32{}, oldest: map[uint32]int64{}, sizes: map[uint32]int{}}
+		scopes: map[string]uint32{}, speakers: map[string]cue.Term{}, named: map[cue.Term]bool{}, threads: map[thread]uint32{}, shelves: make([]shelf, 1)}
 }
 
 const selectDocs = `SELECT seq, layer, scope, source, time, speaker, importance, confidence, superseded_by != '', fidelity IN ('essence', 'hash'),
@@ -159,12 +157,8 @@ func (x *index) put(seq uint32, r *docRow) {
 	if isNew {
 		x.docs = append(x.docs, make([]doc, int(seq)+1-len(x.docs))...)
 	}
-	if x.scopes[r.scope] == 0 {
-		x.scopes[r.scope] = uint32(len(x.scopes) + 1)
-	}
 	d, c := &x.docs[seq], cue.Cue(r.cue)
 	d.time = r.time / 1000
-	d.scope = x.scopes[r.scope]
 	d.speaker = x.speaker(r.speaker)
 	d.layer = uint8(slices.Index(layers, Layer(r.layer)))
 	d.traits = c.Traits()
@@ -173,13 +167,10 @@ func (x *index) put(seq uint32, r *docRow) {
 	d.confidence = uint8(r.confidence * 100)
 	d.state = when(r.superseded, superseded) | when(r.sketchOnly, sketchOnly) | when(len(r.sketch) > 0 && x.sketches.Put(seq, r.sketch), sketched) |
 		when(d.is(Episode) && strings.HasPrefix(r.source, fromChat), spoken)
-	if oldest, ok := x.oldest[d.scope]; !ok || d.settled() < oldest {
-		x.oldest[d.scope] = d.settled()
-	}
+	d.scope = x.shelve(seq, r.scope, d.settled())
 	x.live, x.faded = x.live+1, x.faded || r.sketchOnly
 	if novel := x.post(seq, c); isNew {
 		d.novelty = uint8(min(novel, 255))
-		x.sizes[d.scope]++
 		x.seat(seq, thread{d.scope, r.source})
 		x.connect(seq, r.subject, r.object)
 	}
@@ -224,7 +215,7 @@ func (x *index) seat(seq uint32, t thread) {
 		}
 	}
 	d.sitting = seq
-	x.sittings++
+	x.shelves[d.scope].sittings++
 }
 
 // speaker returns the term of a first name, by which questions name people.

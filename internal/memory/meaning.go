@@ -34,7 +34,8 @@ func (r *ranking) compare(ctx context.Context, db *store.DB, q embed.Vector, oth
 	need := sketched | when(fromMirror, sketchOnly)
 	rows := slices.Concat(others, mirrored)
 	if !fromMirror || r.faded {
-		rows = append(rows, r.sketches.Nearest(probe, shortlist+r.live/rowsPerPick, func(row uint32) bool { return r.wanted(row) && r.docs[row].state&need == need })...)
+		eligible := func(row uint32) bool { return r.wanted(row) && r.docs[row].state&need == need }
+		rows = append(rows, r.sketches.Nearest(probe, shortlist+r.live/rowsPerPick, r.sight.spans(len(r.docs)), eligible)...)
 	}
 	rows = slices.DeleteFunc(rows, func(row uint32) bool { return !r.wanted(row) || r.docs[row].state&sketched == 0 })
 	cosines := make(map[uint32]float32, len(rows))

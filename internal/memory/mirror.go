@@ -169,7 +169,7 @@ func (s *Store) sendBatch(ctx context.Context, client chroma.Client, collection 
 func (x *index) mirrorFilter(v View) View {
 	seen := 0
 	for _, scope := range v {
-		seen += x.sizes[x.scopes[scope]]
+		seen += len(x.shelves[x.scopes[scope]].rows)
 	}
 	if 2*seen > x.live {
 		return nil

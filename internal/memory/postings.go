@@ -32,11 +32,7 @@ func (p postings) add(term cue.Term, row uint32) bool {
 		delete(p.once, term)
 		rows = []uint32{only}
 	}
-	if rows[len(rows)-1] < row {
-		p.many[term] = append(rows, row)
-	} else if i, has := slices.BinarySearch(rows, row); !has {
-		p.many[term] = slices.Insert(rows, i, row)
-	}
+	p.many[term] = inserted(rows, row)
 	return false
 }
 

@@ -19,9 +19,9 @@ type ranking struct {
 	*index
 	question
 	terms   []term
-	scopes  []bool // by number: those that the asker reads
-	layer   int    // the only one to return, or -1
-	before  int64  // if not 0, only what had settled by then is returned
+	sight   sight
+	layer   int   // the only one to return, or -1
+	before  int64 // if not 0, only what had settled by then is returned
 	self    int64
 	best    float32 // the weight of the best match
 	pool    map[uint32]*candidate
@@ -36,16 +36,8 @@ type candidate struct {
 	score      float32
 }
 
-func (x *index) visibility(v View) []bool {
-	visible := make([]bool, len(x.scopes)+1)
-	for scope, n := range x.scopes {
-		visible[n] = v.reads(scope)
-	}
-	return visible
-}
-
 func (r *ranking) visible(row uint32) bool {
-	return int(row) < len(r.docs) && r.scopes[r.docs[row].scope]
+	return int(row) < len(r.docs) && r.sight.scopes[r.docs[row].scope]
 }
 
 func (r *ranking) wanted(row uint32) bool {
@@ -70,29 +62,32 @@ func (r *ranking) around(row uint32) {
 	}
 }
 
-// mark fills the index's masks for the question's terms.
+// mark fills the index's masks for the question's terms. Those of rows that are
+// out of sight may keep the marks of another search.
 func (r *ranking) mark() {
-	r.masks = cleared(r.masks, len(r.docs))
-	r.sittingMasks = cleared(r.sittingMasks, len(r.docs))
+	r.masks, r.sittingMasks = r.cleared(r.masks), r.cleared(r.sittingMasks)
 	for i := range r.terms {
 		t, stem, root := &r.terms[i], mask(1)<<i, mask(1)<<(maxTerms+i)
-		for _, row := range r.postings.of(t.Root) {
+		for _, row := range r.sight.among(r.postings.of(t.Root)) {
 			r.masks[row] |= root
 		}
 		sittings := 0
-		for _, row := range r.postings.of(t.Stem) {
+		for _, row := range r.sight.among(r.postings.of(t.Stem)) {
 			r.masks[row] |= stem
-			if m := &r.sittingMasks[r.docs[row].sitting]; *m&stem == 0 {
-				*m, sittings = *m|stem, sittings+1
+			if d := &r.docs[row]; r.sight.scopes[d.scope] && r.sittingMasks[d.sitting]&stem == 0 {
+				r.sittingMasks[d.sitting] |= stem
+				sittings++
 			}
 		}
-		t.sitting = min(rarity(sittings, r.sittings), t.stem)
+		t.sitting = min(rarity(sittings, r.sight.sittings), t.stem)
 	}
 }
 
-func cleared(masks []mask, n int) []mask {
-	masks = slices.Grow(masks[:0], n)[:n]
-	clear(masks)
+func (r *ranking) cleared(masks []mask) []mask {
+	masks = slices.Grow(masks[:0], len(r.docs))[:len(r.docs)]
+	for start, end := range r.sight.spans(len(masks)) {
+		clear(masks[start:end])
+	}
 	return masks
 }
 
@@ -119,23 +114,26 @@ func (r *ranking) match(limit int) []uint32 {
 		all += t.stem
 	}
 	hint := max(all, 1) / 5
-	for row, m := range r.masks {
-		if m == 0 && r.spans == nil {
-			continue
-		}
-		score := r.weigh(m)
-		if r.spans == nil && !best.Wants(score+when(r.people != nil, hint)+hint/10) {
-			continue
-		}
-		d := &r.docs[row]
-		during, _ := r.dated(d.time)
-		if m == 0 && !during || !r.wanted(uint32(row)) {
-			continue
-		}
-		r.best = max(r.best, score)
-		score += when(during, 2*hint) + when(slices.Contains(r.people, d.speaker), hint) + float32(d.importance)/1000*hint
-		if best.Wants(score) {
-			best.Add(uint32(row), score)
+	for start, end := range r.sight.spans(len(r.masks)) {
+		for row := start; row < end; row++ {
+			m := r.masks[row]
+			if m == 0 && r.spans == nil {
+				continue
+			}
+			score := r.weigh(m)
+			if r.spans == nil && !best.Wants(score+when(r.people != nil, hint)+hint/10) {
+				continue
+			}
+			d := &r.docs[row]
+			during, _ := r.dated(d.time)
+			if m == 0 && !during || !r.wanted(row) {
+				continue
+			}
+			r.best = max(r.best, score)
+			score += when(during, 2*hint) + when(slices.Contains(r.people, d.speaker), hint) + float32(d.importance)/1000*hint
+			if best.Wants(score) {
+				best.Add(row, score)
+			}
 		}
 	}
 	return best.Rows()

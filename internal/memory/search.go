@@ -119,7 +119,7 @@ func (s *Store) find(ctx context.Context, db *store.DB, q Query) (results []Resu
 
 func (x *index) holdsAny(q Query, now time.Time) bool {
 	for scope, n := range x.scopes {
-		if q.View.reads(scope) && (!q.unasked || x.oldest[n] <= now.Unix()) {
+		if q.View.reads(scope) && (!q.unasked || x.shelves[n].oldest <= now.Unix()) {
 			return true
 		}
 	}
@@ -127,7 +127,7 @@ func (x *index) holdsAny(q Query, now time.Time) bool {
 }
 
 func (x *index) newRanking(q Query, asked question, now time.Time) *ranking {
-	r := &ranking{index: x, question: asked, terms: x.terms(&asked), scopes: x.visibility(q.View), layer: slices.Index(layers, q.Layer),
+	r := &ranking{index: x, question: asked, terms: x.terms(&asked), sight: x.sight(q.View), layer: slices.Index(layers, q.Layer),
 		self: node(Self), pool: map[uint32]*candidate{}}
 	if q.unasked {
 		r.before = now.Unix()

@@ -5,6 +5,7 @@ package vector
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -143,15 +144,18 @@ func (s *Sketches) Cosine(p Probe, row uint32) float32 {
 	return float32(math.Cos(math.Pi * float64(wrong) / float64(p.dimensions)))
 }
 
-// Nearest returns the n closest rows that allow accepts, in no order.
-func (s *Sketches) Nearest(p Probe, n int, allow func(row uint32) bool) []uint32 {
+// Nearest returns the n closest rows that allow accepts, in no order. It looks
+// only within spans, each from one row to before another.
+func (s *Sketches) Nearest(p Probe, n int, spans iter.Seq2[uint32, uint32], allow func(row uint32) bool) []uint32 {
 	if len(p.words) != s.width {
 		return nil
 	}
 	best := NewBest(n)
-	for row, rest := uint32(0), s.words; len(rest) > 0; row, rest = row+1, rest[s.width:] {
-		if score := -float32(p.distance(rest)); best.Wants(score) && allow(row) {
-			best.Add(row, score)
+	for start, end := range spans {
+		for row, rest := start, s.words[min(int(start)*s.width, len(s.words)):]; row < end && len(rest) > 0; row, rest = row+1, rest[s.width:] {
+			if score := -float32(p.distance(rest)); best.Wants(score) && allow(row) {
+				best.Add(row, score)
+			}
 		}
 	}
 	return best.Rows()
