@@ -23,8 +23,8 @@ var gauges = [...]struct {
 }{{"anonymous MiB", 5}, {"goroutines", 60}, {"descriptors", 30}, {"CPU ms a turn", 1}, {"median ms", unjudged}}
 
 // indexMiB is what the two memories of a turn add to the index of memories:
-// docs/memory.md has 316 MiB for a million. That alone may go on growing.
-const indexMiB = 2 * 316.0 / 1e6
+// docs/memory.md has 320 MiB for a million. That alone may go on growing.
+const indexMiB = 2 * 320.0 / 1e6
 
 // unjudged marks the wall clock, which also measures what else the machine does.
 const unjudged = -1
