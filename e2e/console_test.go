@@ -252,3 +252,18 @@ func TestTheConsoleLinksWhatsApp(t *testing.T) {
 	h.whatsapp.Scan(b.eval(`return window.code`))
 	b.sees("Linked +5215500000001")
 }
+
+func TestAPageOpenedDuringAnOutageFillsAfterIt(t *testing.T) {
+	h := newHome(t)
+	h.ok("cron", "add", "--name", "Renew the passport", "--at", "2099-05-04T08:15", "--tz", "UTC", "--message", "Remind me")
+	g := h.gateway()
+	b := h.openConsole()
+	b.sees("Nothing has been said yet")
+	g.kill()
+	b.press("Jobs")
+	b.sees("Reconnecting…")
+	h.start("gateway", "--port", port(g.url))
+	b.sees("Renew the passport")
+	b.until("a run in another year has its hour", `return /next May \d, 2099, \d\d:\d\d/.test(scope.innerText)`)
+	b.takeFaults() // the browser logs each refused connection
+}

@@ -2,11 +2,22 @@
 
 import { call, hangUp, insist } from "./api.js";
 import { add, fill, h, icon } from "./dom.js";
+import activity from "./pages/activity.js";
+import channels from "./pages/channels.js";
+import chat from "./pages/chat.js";
+import councils from "./pages/councils.js";
+import jobs from "./pages/jobs.js";
+import memory from "./pages/memory.js";
+import overview from "./pages/overview.js";
+import skills from "./pages/skills.js";
 import { button, complain, select } from "./ui.js";
 import { language, t } from "./words.js";
 
 /** @import { Page } from "../types.js" */
 
+// All are loaded at the start: a browser never asks again for a module that it once failed to get.
+/** @satisfies {Record<string, (page: Page) => unknown>} */
+const pages = { chat, overview, activity, skills, memory, jobs, councils, channels };
 const titles = {
   chat: t("Chat"), overview: t("Overview"), activity: t("Activity"), skills: t("Skills"),
   memory: t("Memory"), jobs: t("Jobs"), councils: t("Councils"), channels: t("Channels"),
@@ -65,12 +76,9 @@ async function show() {
   document.title = `${titles[name]} · Pinza`;
   const tools = h("div", "row");
   const body = h("div", `page ${name}`, h("div", "row ends", h("h1", {}, titles[name]), tools));
+  fill(main, body);
   try {
-    /** @type {{default: (page: Page) => unknown}} */
-    const page = await import(`./pages/${name}.js`);
-    signal.throwIfAborted();
-    fill(main, body);
-    await page.default({ body, tools, signal, agent, agentPicker, argument: decodeURIComponent(rest.join("/")) });
+    await pages[name]({ body, tools, signal, agent, agentPicker, argument: decodeURIComponent(rest.join("/")) });
   } catch (error) {
     complain(error);
   }

@@ -55,7 +55,8 @@ export function composer(key, send, stop) {
   });
   text.addEventListener("input", () => sessionStorage.setItem(key, text.value));
   text.addEventListener("paste", (event) => choose([...files, ...(event.clipboardData?.files ?? [])]));
-  text.addEventListener("keydown", (event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event));
+  // The Enter that accepts a Chinese word sends nothing. Safari has ended the composition by then, and marks that key as 229.
+  text.addEventListener("keydown", (event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && event.keyCode !== 229 && submit(event));
   const element = h("form", { class: "composer", onsubmit: submit }, chips, chooser,
     button(icon("attach"), () => chooser.click(), "quiet", t("Attach files")), text, stopper, h("button", "primary", t("Send")));
   return { element, text, stopper };

@@ -136,7 +136,7 @@ export default {
   "Remove the job": "Eliminar la tarea",
   "History": "Historial",
   "It has not run yet. Run tries it now.": "Aún no se ha ejecutado. Pruébala con Ejecutar.",
-  "Saved. It runs next at {}.": "Guardada. Próxima ejecución: {}.",
+  "Saved. Next run: {}.": "Guardada. Próxima ejecución: {}.",
   "Saved.": "Guardada.",
   "Edit the job": "Editar la tarea",
   "Save": "Guardar",

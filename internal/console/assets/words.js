@@ -27,7 +27,7 @@ export function when(time) {
   const [date, now] = [new Date(time), new Date()];
   const clock = date.toLocaleTimeString(locale, { hour: "2-digit", minute: "2-digit" });
   if (date.toDateString() === now.toDateString()) return clock;
-  return date.getFullYear() === now.getFullYear() ? `${day(time)}, ${clock}` : date.toLocaleDateString(locale, { dateStyle: "medium" });
+  return `${date.getFullYear() === now.getFullYear() ? day(time) : date.toLocaleDateString(locale, { dateStyle: "medium" })}, ${clock}`;
 }
 
 /** @param {(string | false | 0 | null | undefined)[]} parts */

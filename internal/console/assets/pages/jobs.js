@@ -89,7 +89,7 @@ export default function jobs({ body, tools, signal, agent, agentPicker }) {
       if (simple && (v.to !== sendsTo || !job.id)) saved.delivery = v.to === "none" ? { mode: "none" } : { mode: "announce", to: v.to };
       const { nextRuns } = await call(job.id ? "cron.edit" : "cron.add", saved);
       opened.close();
-      toast(nextRuns?.length ? t("Saved. It runs next at {}.", when(nextRuns[0])) : t("Saved."));
+      toast(nextRuns?.length ? t("Saved. Next run: {}.", when(nextRuns[0])) : t("Saved."));
       await refresh();
     }
     const opened = dialog(job.id ? t("Edit the job") : t("Add a job"), form("stack", t("Save"), save,
