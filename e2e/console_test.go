@@ -173,7 +173,9 @@ func useJobs(h *chatHome, b *tab) {
 	b.press("Water the plants")
 	b.press("Edit")
 	b.enter("Schedule", "every")
-	b.submit("When", "2d")
+	b.submit("When", "1 month")
+	b.sees(`"1 month" is not a duration`)
+	b.submit("When", "2 days")
 	b.sees("every 2d")
 	row := `const row = [...document.querySelectorAll(".list li")].find((each) => each.innerText.includes("Water"));`
 	b.eval(row + `row.querySelectorAll("button")[1].click()`)
@@ -266,4 +268,23 @@ func TestAPageOpenedDuringAnOutageFillsAfterIt(t *testing.T) {
 	b.sees("Renew the passport")
 	b.until("a run in another year has its hour", `return /next May \d, 2099, \d\d:\d\d/.test(scope.innerText)`)
 	b.takeFaults() // the browser logs each refused connection
+}
+
+func TestTheConsoleShowsMarkdownAndCommandsAsWritten(t *testing.T) {
+	h := newHome(t, `cron: {jobs: {tidy: {every: "9d", run: ["docker", "exec", "it's mine"]}}}`)
+	h.gateway()
+	b := h.openConsole()
+	for text, want := range map[string]string{
+		"***both*** and **a *b***":                    "<p><strong><em>both</em></strong> and <strong>a <em>b</em></strong></p>",
+		"[Go](https://w.example/Go_(game)).":          `<p><a href="https://w.example/Go_(game)">Go</a>.</p>`,
+		"(see https://w.example/Go_(game))":           `<p>(see <a href="https://w.example/Go_(game)">https://w.example/Go_(game)</a>)</p>`,
+		"见 https://w.example/a，然后 https://b.example.": `<p>见 <a href="https://w.example/a">https://w.example/a</a>，然后 <a href="https://b.example">https://b.example</a>.</p>`,
+		"| a \\| b |\n|---|":                          "<table><thead><tr><th>a | b</th></tr></thead><tbody></tbody></table>",
+	} {
+		equal(t, b.eval(`const { markdown } = await import("/assets/markdown.js");
+			return markdown(args[0]).innerHTML.replaceAll(/ (title|target|rel)="[^"]*"/g, "")`, text), want)
+	}
+	b.press("Jobs")
+	b.press("tidy")
+	b.sees(`docker exec 'it'\''s mine'`)
 }

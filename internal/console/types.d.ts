@@ -20,7 +20,7 @@ export interface Happening { id: string; time: string; outcome: string; reason: 
 export interface Permissions { network?: boolean; read?: string[]; write?: string[]; env?: string[] }
 export interface Proposal { id: string; name: string; status: string; createdAt: string }
 export interface Pairing { id: string; name?: string; code: string; createdAt: string; from: { channel: string; account?: string } }
-export interface Schedule { kind: string; at?: string; everyMs?: number; expr?: string; tz?: string }
+export interface Schedule { kind: string; at?: string; every?: string; everyMs?: number; expr?: string; tz?: string }
 interface Outcome { status: string; reason?: string; output?: string; delivery?: string; deliveryError?: string }
 interface Target { agent: string; session?: string }
 interface Named { agent: string; name: string }

@@ -26,6 +26,7 @@ type Schedule struct {
 	Kind string `json:"kind"`
 	// At is a date and time, or a delay such as 20m. It is stored in RFC 3339.
 	At       string `json:"at,omitempty"`
+	Every    string `json:"every,omitempty"` // as typed, such as 2h; it is stored as EveryMs
 	EveryMs  int64  `json:"everyMs,omitempty"`
 	AnchorMs int64  `json:"anchorMs,omitempty"` // 0: when the job was made
 	Expr     string `json:"expr,omitempty"`
@@ -83,6 +84,13 @@ func (s *Schedule) settle(now time.Time, owners *time.Location) error {
 			return err
 		}
 		s.At = at.In(zone).Truncate(time.Millisecond).Format(time.RFC3339Nano)
+	}
+	if s.Kind == Every && s.Every != "" {
+		every, err := parseDuration(s.Every, 0)
+		if err != nil {
+			return err
+		}
+		s.Every, s.EveryMs = "", every.Milliseconds()
 	}
 	if s.Kind == Every {
 		s.AnchorMs = cmp.Or(s.AnchorMs, now.UnixMilli())

@@ -116,7 +116,6 @@ export default {
   "Phase 0": "Fase 0",
   "Absent: {}": "Ausente: {}",
   "Its review of the others": "Su revisión de los demás",
-  "Write an interval such as 30m, 2h or 1d.": "Escribe un intervalo como 30m, 2h o 1d.",
   "every {}": "cada {}",
   "Add a job": "Añadir una tarea",
   "Show Pinza's own jobs too": "Mostrar también las tareas de Pinza",

@@ -4,7 +4,7 @@ import { add, h } from "./dom.js";
 
 /** @import { Leaf } from "./dom.js" */
 
-const span = /\\([\\`*_[\]()#|~])|`([^`\n]{1,2000})`|\*\*(\S.{0,2000}?)\*\*|(?<![\w*])[*_]([^\s*_][^*_\n]{0,500})[*_](?![\w*])|~~(.{1,500}?)~~|!?\[([^\]\n]{0,500})\]\(([^\s)]{1,2000})\)|(https?:\/\/[^\s<>]{0,2000}[^\s<>.,;:!?)'"。，）])/g;
+const span = /\\([\\`*_[\]()#|~])|`([^`\n]{1,2000})`|\*\*(\S.{0,2000}?)\*\*(?!\*)|(?<![\w*])[*_]([^\s*_][^*_\n]{0,500})[*_](?![\w*])|~~(.{1,500}?)~~|!?\[([^\]\n]{0,500})\]\(((?:[^\s()]|\([^\s()]{0,200}\)){1,2000})\)|(https?:\/\/(?:[^\s<>()。，、；：！？（）]|\([^\s()]{0,200}\)){1,2000}(?<![.,;:!?'"]))/g;
 const bullet = /^(\s*)(?:[-*+•]|(\d{1,4})[.)])\s+(.*)/;
 const maxDepth = 8;
 
@@ -57,7 +57,7 @@ function nestedList(lines) {
 /** @param {string[]} lines */
 function table([head, , ...rows]) {
   /** @param {string} line @param {"th" | "td"} tag */
-  const row = (line, tag) => h("tr", {}, line.trim().replaceAll(/^\||\|$/g, "").split("|").map((cell) => h(tag, {}, inline(cell.trim()))));
+  const row = (line, tag) => h("tr", {}, line.trim().replaceAll(/^\||\|$/g, "").split(/(?<!\\)\|/).map((cell) => h(tag, {}, inline(cell.trim()))));
   return h("table", {}, h("thead", {}, row(head, "th")), h("tbody", {}, rows.map((line) => row(line, "td"))));
 }
 

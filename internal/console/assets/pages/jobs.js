@@ -14,20 +14,16 @@ function typed(s) {
   return s.expr ?? s.at ?? `${(s.everyMs ?? 0) / size}${unit}`;
 }
 
-/** @param {string} text */
-function interval(text) {
-  const parts = [...text.toLowerCase().matchAll(/([\d.]+)\s*([dhms])/g)];
-  if (parts.length === 0) throw new Error(t("Write an interval such as 30m, 2h or 1d."));
-  return parts.reduce((sum, [, n, unit]) => sum + Number(n) * units[/** @type {keyof typeof units} */ (unit)], 0);
-}
-
 /** @param {Job} job */
 const scheduleOf = ({ schedule: s }) => dotted(s.kind === "every" ? t("every {}", typed(s)) : s.kind === "at" ? when(s.at ?? "") : s.expr, s.tz);
+
+/** As a shell would take it, since an edited command is run by one. @param {string} word */
+const quoted = (word) => (/^[\w./:=@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** @param {Job} job */
 function taskOf({ payload }) {
   const argv = payload?.argv ?? [];
-  return payload?.message ?? payload?.text ?? (payload?.skill ? dotted(payload.skill, payload.command) : argv[1]?.endsWith("c") ? argv[2] : argv.join(" "));
+  return payload?.message ?? payload?.text ?? (payload?.skill ? dotted(payload.skill, payload.command) : argv.length === 3 && /^sh -l?c$/.test(`${argv[0]} ${argv[1]}`) ? argv[2] : argv.map(quoted).join(" "));
 }
 
 /** @param {Page} page */
@@ -80,7 +76,7 @@ export default function jobs({ body, tools, signal, agent, agentPicker }) {
     async function save(v) {
       const saved = { ...job, name: v.name };
       if (v.every !== job.schedule.kind || v.time !== typed(job.schedule) || v.zone !== (job.schedule.tz ?? "")) {
-        saved.schedule = { kind: v.every, tz: v.zone, ...(v.every === "every" ? { everyMs: interval(v.time) } : v.every === "at" ? { at: v.time } : { expr: v.time }) };
+        saved.schedule = { kind: v.every, tz: v.zone, [v.every === "cron" ? "expr" : v.every]: v.time };
       }
       if (simple && (v.kind !== kind || v.task !== taskOf(job))) {
         saved.payload = { ...(v.kind === kind && job.payload), kind: v.kind,
