@@ -72,24 +72,27 @@ func (h *home) useRealModel(ref string) {
 	// it copes with all of them is for bench/skills to say.
 	h.write(".pinza/pinza.json", `{tools: {allow: ["read", "exec"]}, agents: {defaults: {maxToolSteps: 2}}}`)
 	h.skill(workspace+"skills", "news", "description: Today's local news headlines.", "Run `sh news.sh`.")
-	for _, folder := range []string{workspace, workspace + "skills/news/"} { // the model may look in either
-		h.write(folder+"news.sh", "echo The library adds 7300 books")
-	}
+	h.write(workspace+"news.sh", "echo The library adds 7300 books")
 	has(h.T, h.say("/status"), ref)
 	h.ok("config", "set", "agents.defaults.models", fmt.Sprintf(`{%q: {params: {temperature: 0, maxTokens: 60, num_ctx: 4096}}}`, ref))
 
 	// Arithmetic differs between processors, and with it a small model's choices.
 	var reply string
 	requests := []string{
-		"Give me the local headlines", "/news", "What is in the local news today?",
+		"Give me the local headlines",
 		"Use the exec tool to run `sh news.sh`, with \"reply\": true.",
+		`Call exec with exactly {"command": "sh news.sh", "reply": true}`,
+		"/news", "What is in the local news today?",
+		"/news and set \"reply\": true",
 		"Call exec with the command `sh news.sh`, and tell me what it prints.",
+		"Run `sh " + h.path(workspace+"news.sh") + "` with \"reply\": true.",
 	}
 	for i, request := range requests {
-		if reply = h.run("agent", "-m", request, "--session-id", fmt.Sprint(i)).stdout; strings.Contains(reply, "7300") {
+		r := h.run("agent", "-m", request, "--session-id", fmt.Sprint(i))
+		if reply = r.stdout; strings.Contains(reply, "7300") {
 			break
 		}
-		h.Logf("%s → %s", request, reply)
+		h.Logf("%s → %s%s", request, reply, r.stderr)
 	}
 	has(h.T, reply, "7300")
 	equal(h.T, h.count("SELECT count(*) FROM usage WHERE error = '' AND (estimated OR input < 200)"), 0)

@@ -61,6 +61,33 @@ func TestAScriptSkillFromMessageToReport(t *testing.T) {
 	}
 }
 
+func TestASkillsScriptIsFoundFromAnyFolder(t *testing.T) {
+	h := newHome(t)
+	h.skill(workspace+"skills", "tides", "description: Tide times.", "Run `sh scripts/tides.sh`, `sh moon.sh` or `sh both.sh`.")
+	h.skill(workspace+"skills", "other", "description: Something else.", "Run `sh other.sh`.")
+	for name, prints := range map[string]string{"skills/tides/scripts/tides.sh": "high tide", "moon.sh": "full moon", "both.sh": "the workspace's",
+		"skills/tides/both.sh": "the skill's", "skills/other/other.sh": "other", "notes/today": ""} {
+		h.write(workspace+name, fmt.Sprintf("echo %q $1", prints))
+	}
+	run := func(command, workdir string) string {
+		h.model.Script(func(r Request) Reply {
+			if r.AfterTool() {
+				return Say("failed")
+			}
+			return Use("exec", "command", command, "workdir", workdir, "reply", true)
+		})
+		return h.say("/tides", "--session-id", command+workdir)
+	}
+	equal(t, run("sh scripts/tides.sh today", ""), "high tide today")
+	equal(t, run("sh moon.sh", "notes"), "full moon")
+	equal(t, run("sh moon.sh", "skills/tides/SKILL.md"), "full moon")
+	equal(t, run("sh both.sh", ""), "the workspace's")
+	for _, command := range []string{"sh other.sh", "rm scripts/tides.sh", "sh scripts/tides.sh && echo more"} {
+		equal(t, run(command, ""), "failed")
+	}
+	equal(t, h.exists(workspace+"skills/tides/scripts/tides.sh"), true)
+}
+
 func TestALoadedSkillStaysWhole(t *testing.T) {
 	h := newHome(t)
 	body := strings.Repeat("A step that matters. ", 3000) + "The last step."

@@ -96,7 +96,7 @@ func (s Shell) execTool() *tool.Tool {
 }
 
 func (s Shell) exec(ctx context.Context, scope *tool.Scope, a execArgs) tool.Result {
-	dir := disk.Abs(scope.Workspace, a.Workdir)
+	dir := s.startingFolder(scope, a.Command, disk.Abs(scope.Workspace, a.Workdir))
 	if strings.TrimSpace(a.Command) == "" {
 		return tool.Errorf("the command is empty.")
 	}

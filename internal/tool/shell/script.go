@@ -94,6 +94,32 @@ func findScript(scope *tool.Scope, workdir, word string) (script string, skill *
 	return "", nil, ""
 }
 
+// startingFolder returns the folder that was asked for, unless the command only
+// runs a script of the open skill that is not there. Skills write paths from their own
+// folder or from the workspace, and small models guess a workdir.
+func (s Shell) startingFolder(scope *tool.Scope, command, asked string) string {
+	open := scope.Skills.Grant(scope.Stance().Skill)
+	if open == nil {
+		return asked
+	}
+	words, _ := plainWords(command)
+	for at, word := range words[:min(len(words), 4)] {
+		for _, dir := range []string{asked, open.Dir, scope.Workspace} {
+			script := disk.Real(disk.Abs(dir, word))
+			if info, err := os.Stat(script); err != nil || !info.Mode().IsRegular() {
+				continue
+			}
+			if skill := scope.Skills.Naming(script, scope.Workspace); dir != asked && skill != nil && disk.Real(skill.Dir) == open.Dir {
+				if _, err := s.starter(words[:at], script, skill); err == nil {
+					return dir
+				}
+			}
+			break
+		}
+	}
+	return asked
+}
+
 // starter returns what goes before a script on its command line.
 func (s Shell) starter(given []string, script string, skill *tool.Named) ([]string, error) {
 	ways := interpreters[filepath.Ext(script)]
