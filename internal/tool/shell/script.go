@@ -62,7 +62,7 @@ func (s Shell) scriptLaunch(scope *tool.Scope, a execArgs) (*launch, error) {
 	}
 	asked := disk.Abs(scope.Workspace, a.Workdir)
 	for at := range min(len(words), 4) {
-		script, skill, dir := findScript(scope, asked, words[at])
+		script, skill, dir := findScript(scope, words[at], append([]string{asked}, scope.Skills.Folders()...))
 		if skill == nil {
 			continue
 		}
@@ -79,10 +79,10 @@ func (s Shell) scriptLaunch(scope *tool.Scope, a execArgs) (*launch, error) {
 	return nil, errNotAScript
 }
 
-// findScript returns the named script that a word stands for, and the folder
-// that the word starts from: the one that was asked for, or else a skill's.
-func findScript(scope *tool.Scope, workdir, word string) (script string, skill *tool.Named, dir string) {
-	for _, dir := range append([]string{workdir}, scope.Skills.Folders()...) {
+// findScript returns the named script that a word stands for, and the first of
+// the folders from which the word leads to one.
+func findScript(scope *tool.Scope, word string, folders []string) (script string, skill *tool.Named, dir string) {
+	for _, dir := range folders {
 		script = disk.Real(disk.Abs(dir, word))
 		if info, err := os.Stat(script); err != nil || !info.Mode().IsRegular() {
 			continue
@@ -104,17 +104,15 @@ func (s Shell) startingFolder(scope *tool.Scope, command, asked string) string {
 	}
 	words, _ := plainWords(command)
 	for at, word := range words[:min(len(words), 4)] {
-		for _, dir := range []string{asked, open.Dir, scope.Workspace} {
-			script := disk.Real(disk.Abs(dir, word))
-			if info, err := os.Stat(script); err != nil || !info.Mode().IsRegular() {
-				continue
-			}
-			if skill := scope.Skills.Naming(script, scope.Workspace); dir != asked && skill != nil && disk.Real(skill.Dir) == open.Dir {
-				if _, err := s.starter(words[:at], script, skill); err == nil {
-					return dir
-				}
-			}
-			break
+		if _, err := os.Stat(disk.Abs(asked, word)); err == nil {
+			continue
+		}
+		script, skill, dir := findScript(scope, word, []string{open.Dir, scope.Workspace})
+		if skill == nil || disk.Real(skill.Dir) != open.Dir {
+			continue
+		}
+		if _, err := s.starter(words[:at], script, skill); err == nil {
+			return dir
 		}
 	}
 	return asked
